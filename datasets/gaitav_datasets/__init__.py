@@ -1,0 +1,1 @@
+"""tensorflow-datasets builders for the corpora that gaitav reads."""

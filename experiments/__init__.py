@@ -1,0 +1,1 @@
+"""Commands: flags -> config -> library calls -> report."""

@@ -1,0 +1,1 @@
+"""Subject splits and metrics, one set for all modalities."""

@@ -1,0 +1,1 @@
+"""Files: sensor recordings, media and stored runs."""

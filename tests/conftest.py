@@ -1,0 +1,29 @@
+import os
+from pathlib import Path
+
+import jax
+import pytest
+
+jax.config.update("jax_num_cpu_devices", 2)
+jax.config.update("jax_numpy_rank_promotion", "raise")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """`real_data("librispeech")` is that corpus's folder. The test skips where it is absent."""
+    root = Path(os.environ.get("GAITAV_DATA", Path(__file__).parents[2] / "shared" / "data"))
+
+    def folder(name):
+        if not (root / name).exists():
+            pytest.skip(f"no {name} in {root}: set GAITAV_DATA")
+        return root / name
+
+    return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    """Keeps prepared data sets and compiled programs out of the user's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("GAITAV_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
