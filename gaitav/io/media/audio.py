@@ -1,0 +1,64 @@
+"""Sound files and the sound of videos."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain, groupby
+from typing import cast
+
+import av
+import numpy as np
+from jaxtyping import Float32
+
+from gaitav.errors import GaitavError
+from gaitav.io.media.container import open_container, packets, select_track
+from gaitav.io.media.limits import MAX_SECONDS, FilePath, check_seconds
+
+__all__ = ["read_audio"]
+
+_BLOCK = 2**16
+_SILENT_POWER = 1e-2  # Of the loudest channel's: 20 dB below it.
+
+
+def read_audio(
+    path: FilePath, sample_rate: int = 16000, *, max_seconds: float = MAX_SECONDS
+) -> Float32[np.ndarray, " samples"]:
+    """A sound file, or a video's sound, as one channel at `sample_rate`, with full scale at 1.
+
+    Channels are averaged, leaving out silent ones and turning round any that are wired in opposite phase.
+    """
+    if sample_rate <= 0:
+        raise GaitavError(f"sample_rate must be positive, not {sample_rate}")
+    blocks, length = [], 0
+    with open_container(path) as container:
+        track = cast(av.AudioStream, select_track(path, container, "audio", max_seconds))
+        frames = chain.from_iterable(map(track.decode, chain(packets(path, container, track), [None])))
+        for block in _resample(frames, sample_rate):
+            length += len(block)
+            check_seconds(path, length / sample_rate, max_seconds)  # A header may understate the length.
+            if not np.isfinite(block).all():
+                raise GaitavError(f"{path}: the recording is corrupt (samples are NaN or infinite)")
+            blocks.append(block)
+    if not length:
+        raise GaitavError(f"{path}: the audio track holds no samples")
+    runs = groupby(blocks, key=lambda block: block.shape[1])
+    return np.concatenate([mono for _, run in runs for mono in _mix(list(run))])
+
+
+def _resample(frames: Iterable[av.AudioFrame], sample_rate: int) -> Iterator[np.ndarray]:
+    """Blocks of (samples, channels). Joined files change rate or layout midway; a resampler cannot."""
+    for _, run in groupby(frames, key=lambda frame: (frame.rate, frame.layout.name, frame.format.name)):
+        resampler = av.AudioResampler("flt", rate=sample_rate, frame_size=_BLOCK)
+        for frame in chain(run, [None]):
+            for block in resampler.resample(frame):
+                yield block.to_ndarray().reshape(block.samples, -1)
+
+
+def _mix(blocks: list[np.ndarray]) -> list[np.ndarray]:
+    if blocks[0].shape[1] == 1:
+        return [block[:, 0] for block in blocks]
+    covariance = np.sum([len(block) * np.cov(block.T, bias=True) for block in blocks], axis=0)
+    power = covariance.diagonal()
+    loudest = power.argmax()
+    live = power >= _SILENT_POWER * power[loudest]
+    opposed = covariance[loudest] < -0.5 * np.sqrt(power * power[loudest])
+    weights = (np.where(opposed, -1, 1) * live / live.sum()).astype(np.float32)
+    return [block @ weights for block in blocks]

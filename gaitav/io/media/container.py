@@ -1,0 +1,62 @@
+"""Opens a sound or video file with FFmpeg, through PyAV, and walks its packets."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import av
+from av.container import InputContainer
+from av.stream import Disposition, Stream
+
+from gaitav.errors import GaitavError
+from gaitav.io.media.limits import FilePath, check_seconds, local_file
+
+__all__ = ["open_container", "packets", "select_track", "track_kinds"]
+
+# Self-contained formats only: playlists and scripts (HLS, DASH, concat, SDP) would open other files and hosts.
+_FORMATS = (
+    "aac,ac3,aiff,amr,asf,au,avi,caf,dv,flac,flv,matroska,mov,mp3,mpeg,mpegts,mpegvideo,nistsphere,ogg,w64,wav,wv"
+)
+
+
+@contextmanager
+def open_container(path: FilePath) -> Iterator[InputContainer]:
+    """The open file. FFmpeg's errors, here or in the body, come out as a `GaitavError`."""
+    options = {"protocol_whitelist": "file", "format_whitelist": _FORMATS}
+    problem = "corrupt, truncated, or not a sound or video file"
+    try:
+        with av.open(f"file:{local_file(path)}", container_options=options, metadata_errors="replace") as file:
+            problem = "the recording is corrupt or truncated"
+            yield file
+    except PermissionError as error:
+        raise GaitavError(f"{path}: permission denied") from error
+    except av.FFmpegError as error:
+        raise GaitavError(f"{path}: {problem} ({error.strerror})") from error
+
+
+def track_kinds(path: FilePath) -> frozenset[str]:
+    """Which of "audio" and "video" a sound or video file holds. Cover art is not video."""
+    with open_container(path) as container:
+        return frozenset(kind for kind in ("audio", "video") if _tracks(container, kind))
+
+
+def select_track(path: FilePath, container: InputContainer, kind: str, max_seconds: float) -> Stream:
+    """The default track of a kind, or else the first, if the header says that it is short enough."""
+    tracks = _tracks(container, kind)
+    if not tracks:
+        raise GaitavError(f"{path}: the file has no {kind} track")
+    decodable = [track for track in tracks if track.codec_context is not None]
+    if not decodable:
+        raise GaitavError(f"{path}: the {kind} track is corrupt, or in a codec that FFmpeg lacks")
+    check_seconds(path, (container.duration or 0) / av.time_base, max_seconds)
+    return max(decodable, key=lambda track: Disposition.default in track.disposition)
+
+
+def packets(path: FilePath, container: InputContainer, track: Stream) -> Iterator[av.Packet]:
+    """A track's packets in file order."""
+    for packet in container.demux(track):
+        if packet.size:
+            yield packet
+
+
+def _tracks(container: InputContainer, kind: str) -> list[Stream]:
+    return [s for s in container.streams if s.type == kind and Disposition.attached_pic not in s.disposition]

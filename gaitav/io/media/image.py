@@ -1,0 +1,60 @@
+"""Photos, through Pillow."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+from jaxtyping import UInt8
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from gaitav.errors import GaitavError
+from gaitav.io.media.limits import MAX_PIXELS, FilePath, check_pixels, local_file
+
+__all__ = ["is_image", "read_image"]
+
+# A closed list, because Pillow hands some other formats, such as EPS, to outside programs.
+_FORMATS = ("JPEG", "PNG", "PPM", "BMP", "TIFF", "WEBP", "GIF", "AVIF")
+
+
+def is_image(path: FilePath) -> bool:
+    """Whether the file begins like a photo that `read_image` knows, whatever its name."""
+    with _image_faults(path):
+        try:
+            Image.open(local_file(path), formats=_FORMATS).close()
+        except UnidentifiedImageError:
+            return False
+    return True
+
+
+def read_image(path: FilePath) -> UInt8[np.ndarray, "height width 3"]:
+    """A photo as 8-bit RGB, the way a viewer shows it: turned by its EXIF tag, transparency over white."""
+    with _image_faults(path), Image.open(local_file(path), formats=_FORMATS) as image:
+        check_pixels(path, *image.size)
+        ImageOps.exif_transpose(image, in_place=True)
+        return np.array(_to_rgb(image))
+
+
+def _to_rgb(image: Image.Image) -> Image.Image:
+    if image.mode.startswith(("I", "F")):  # Pillow's own conversion clips deep grey at 255.
+        white = 1 if image.mode == "F" else 65535
+        levels = np.nan_to_num(np.asarray(image, np.float32)) * (255 / white)
+        image = Image.fromarray(levels.round().clip(0, 255).astype(np.uint8))
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return image if image.mode == "RGB" else image.convert("RGB")
+
+
+@contextmanager
+def _image_faults(path: FilePath) -> Iterator[None]:
+    try:
+        yield
+    except GaitavError:
+        raise
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
+        raise GaitavError(f"{path}: the image is past the limit of {MAX_PIXELS / 1e6:g} megapixels") from error
+    except UnidentifiedImageError as error:
+        raise GaitavError(f"{path}: corrupt, or not an image in {', '.join(_FORMATS)} format") from error
+    except PermissionError as error:
+        raise GaitavError(f"{path}: permission denied") from error
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
+        raise GaitavError(f"{path}: the image is corrupt or truncated ({error})") from error
