@@ -12,10 +12,8 @@ from gaitav.io.media.limits import FilePath, check_seconds, local_file
 
 __all__ = ["open_container", "packets", "select_track", "track_kinds"]
 
-# Self-contained formats only: playlists and scripts (HLS, DASH, concat, SDP) would open other files and hosts.
-_FORMATS = (
-    "aac,ac3,aiff,amr,asf,au,avi,caf,dv,flac,flv,matroska,mov,mp3,mpeg,mpegts,mpegvideo,nistsphere,ogg,w64,wav,wv"
-)
+# Self-contained formats only: playlists and scripts (HLS, DASH, concat, SDP) open other files and hosts.
+_FORMATS = "aac,ac3,aiff,amr,asf,au,avi,caf,dv,flac,flv,matroska,mov,mp3,mpeg,mpegts,mpegvideo,nistsphere,ogg,w64,wav,wv"
 
 
 @contextmanager
@@ -24,7 +22,9 @@ def open_container(path: FilePath) -> Iterator[InputContainer]:
     options = {"protocol_whitelist": "file", "format_whitelist": _FORMATS}
     problem = "corrupt, truncated, or not a sound or video file"
     try:
-        with av.open(f"file:{local_file(path)}", container_options=options, metadata_errors="replace") as file:
+        with av.open(
+            f"file:{local_file(path)}", container_options=options, metadata_errors="replace"
+        ) as file:
             problem = "the recording is corrupt or truncated"
             yield file
     except PermissionError as error:

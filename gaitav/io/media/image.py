@@ -51,7 +51,9 @@ def _image_faults(path: FilePath) -> Iterator[None]:
     except GaitavError:
         raise
     except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
-        raise GaitavError(f"{path}: the image is past the limit of {MAX_PIXELS / 1e6:g} megapixels") from error
+        raise GaitavError(
+            f"{path}: the image is past the limit of {MAX_PIXELS / 1e6:g} megapixels"
+        ) from error
     except UnidentifiedImageError as error:
         raise GaitavError(f"{path}: corrupt, or not an image in {', '.join(_FORMATS)} format") from error
     except PermissionError as error:

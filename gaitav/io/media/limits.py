@@ -5,7 +5,15 @@ from pathlib import Path
 
 from gaitav.errors import GaitavError
 
-__all__ = ["MAX_BYTES", "MAX_PIXELS", "MAX_SECONDS", "FilePath", "check_pixels", "check_seconds", "local_file"]
+__all__ = [
+    "MAX_BYTES",
+    "MAX_PIXELS",
+    "MAX_SECONDS",
+    "FilePath",
+    "check_pixels",
+    "check_seconds",
+    "local_file",
+]
 
 FilePath = str | os.PathLike[str]
 

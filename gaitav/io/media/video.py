@@ -34,7 +34,7 @@ def read_frames(
     plan = _plan(index, count)
     # Read again rather than seek: seeking is inexact in MPEG streams and in files without an index.
     with open_container(path) as container:
-        track = cast(av.VideoStream, container.streams[track.index])
+        track = cast(av.VideoStream, select_track(path, container, "video", max_seconds))
         track.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
         frames = [_upright(f, width, height) for f in _decode(track, packets(path, container, track), plan)]
     if not frames:
