@@ -1,0 +1,76 @@
+"""What every builder shares: no TensorFlow, no network, and a cache keyed by the source's content."""
+
+import contextlib
+import io
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import filelock
+import numpy as np
+import tensorflow_datasets as tfds
+
+from gaitav.errors import GaitavError
+from gaitav.io.cache import cache_dir
+
+__all__ = ["FingerprintedBuilder", "array_feature", "source_folder"]
+
+
+def source_folder(source_dir: str | Path | None, dataset: str) -> Path:
+    """The folder of the user's copy of a corpus, which must exist."""
+    if not source_dir:
+        raise GaitavError(f"the data set {dataset} needs --data_dir, the folder of your copy")
+    folder = Path(source_dir).expanduser()
+    if not folder.is_dir():
+        raise GaitavError(f"{folder}: no such folder")
+    return folder
+
+
+def array_feature(shape: tuple[int | None, ...], dtype: type) -> tfds.features.Tensor:
+    """An array stored as raw bytes. The `Audio`, `Image` and `Video` features would need TensorFlow."""
+    return tfds.features.Tensor(shape=shape, dtype=dtype, encoding=tfds.features.Encoding.BYTES)
+
+
+class FingerprintedBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=True):
+    """A builder with one split, `all`: subjects are split later, once for each seed.
+
+    A subclass gives `_info` (with `metadata=tfds.core.MetadataDict()` if it has notes to keep) and
+    `_generate_examples()`, and raises its `VERSION` when what it generates from the same files changes.
+
+    Args:
+      fingerprint: of all that the examples are made from. It names the cache's folder, so changed files never
+        meet examples prepared from others.
+      data_dir: TFDS's name for the cache's root; by default in `gaitav.io.cache.cache_dir()`.
+    """
+
+    VERSION = tfds.core.Version("1.0.0")
+
+    def __init__(self, *, fingerprint: str, data_dir: str | Path | None = None, **kwargs: Any) -> None:
+        self.fingerprint = fingerprint
+        self._root = Path(data_dir or cache_dir() / "datasets") / fingerprint[:32]
+        super().__init__(data_dir=self._root, **{**kwargs, "file_format": "array_record"})
+
+    def _split_generators(self, dl_manager: tfds.download.DownloadManager) -> dict[str, Any]:
+        return {"all": self._generate_examples()}
+
+    def download_and_prepare(self, **kwargs: Any) -> None:
+        offline = tfds.download.DownloadConfig(try_download_gcs=False)
+        self._root.mkdir(parents=True, exist_ok=True)
+        with filelock.FileLock(self._root / ".lock"):  # a sweep's commands may all start at once
+            if self.is_prepared():
+                self.info.read_from_directory(self.data_dir)
+            else:
+                super().download_and_prepare(**{"download_config": offline, **kwargs})
+
+    def examples(self) -> Iterator[dict[str, Any]]:
+        """Prepares the data set if need be, and yields its examples, shuffled, with text as `str`."""
+        with contextlib.redirect_stdout(io.StringIO()):  # TFDS prints where its cache is
+            self.download_and_prepare()
+        for example in self.as_data_source("all"):
+            yield {name: _plain(value) for name, value in example.items()}
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.generic):
+        value = value.item()
+    return value.decode() if isinstance(value, bytes) else value

@@ -1,0 +1,94 @@
+"""What the commands share: common flags, JAX's set-up, and faults shown as one line."""
+
+import dataclasses
+import sys
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from absl import app, flags, logging
+
+from gaitav.errors import GaitavError
+
+__all__ = ["config_from_flags", "define_common_flags", "define_config_flags", "run", "split_seeds"]
+
+FLAGS = flags.FLAGS
+Config = TypeVar("Config")
+
+
+def define_common_flags(datasets: list[str], default_seeds: int) -> None:
+    """Call this and `define_config_flags` only under `if __name__ == "__main__"`: flag names are global."""
+    owner = {"module_name": sys.argv[0]}  # so that --help lists them
+    flags.DEFINE_enum("dataset", None, datasets, "Without this and --data_dir, synthetic data.", **owner)
+    flags.DEFINE_string("data_dir", None, "The folder of your copy of the data set.", **owner)
+    flags.DEFINE_string("out_dir", None, "Default: a folder in runs/, named after the settings.", **owner)
+    flags.DEFINE_integer("split_seeds", default_seeds, "How many splits to draw.", 1, 10_000, **owner)
+    flags.DEFINE_integer("first_seed", 0, "The first split's seed; the others count up.", 0, 10**9, **owner)
+
+
+def split_seeds() -> range:
+    return range(FLAGS.first_seed, FLAGS.first_seed + FLAGS.split_seeds)
+
+
+def define_config_flags(config_class: Any) -> None:
+    """A flag for each field of a dataclass, with the field's default and its `metadata["help"]`."""
+    definers: dict[type, Callable] = {
+        bool: flags.DEFINE_boolean,
+        int: flags.DEFINE_integer,
+        float: flags.DEFINE_float,
+        str: flags.DEFINE_string,
+        tuple: flags.DEFINE_list,
+    }
+    for field in dataclasses.fields(config_class):
+        default: Any = field.default
+        shown = [str(item) for item in default] if isinstance(default, tuple) else default
+        definers[type(default)](field.name, shown, field.metadata["help"], module_name=sys.argv[0])
+
+
+def config_from_flags(config_class: type[Config]) -> Config:
+    values = {}
+    for field in dataclasses.fields(config_class):  # type: ignore[arg-type]
+        value = FLAGS[field.name].value
+        if isinstance(field.default, tuple):
+            item_type = type(field.default[0]) if field.default else str
+            try:
+                value = tuple(item_type(item) for item in value)
+            except ValueError:
+                listed = ",".join(value)
+                raise GaitavError(f"--{field.name}={listed}: each must be {item_type.__name__}") from None
+        values[field.name] = value
+    return config_class(**values)
+
+
+def run(main: Callable[[], None]) -> None:
+    """Parses the flags, sets JAX up and calls `main`."""
+
+    def guarded(arguments: list[str]) -> None:
+        if len(arguments) > 1:
+            sys.exit(f"error: unexpected argument {arguments[1]!r}; settings are given as --name=value")
+        if not FLAGS["verbosity"].present:
+            logging.set_verbosity(logging.ERROR)  # TFDS and Orbax narrate every step
+        try:
+            _configure_libraries()
+            main()
+        except (GaitavError, OSError) as error:
+            sys.exit(f"error: {error}")
+        except KeyboardInterrupt:
+            print("Interrupted.", file=sys.stderr)
+            sys.exit(130)
+
+    app.run(guarded)
+
+
+def _configure_libraries() -> None:
+    import jax  # after the flags, so that --help answers at once
+    import tensorflow_datasets as tfds
+
+    from gaitav.io.cache import cache_dir
+    from gaitav.parallel import usable_cores
+
+    tfds.disable_progress_bar()
+    if jax.config.jax_num_cpu_devices < 0:
+        jax.config.update("jax_num_cpu_devices", usable_cores())
+    if jax.config.jax_compilation_cache_dir is None:
+        jax.config.update("jax_compilation_cache_dir", str(cache_dir() / "compiled"))
+        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)

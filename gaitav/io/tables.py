@@ -1,0 +1,99 @@
+"""CSV tables: read as people save them, and written so that a spreadsheet runs nothing."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import charset_normalizer
+
+from gaitav.errors import GaitavError
+from gaitav.io.atomic import write_atomically
+
+__all__ = ["MAX_TABLE_BYTES", "Row", "read_table", "read_text", "whole_number", "write_table"]
+
+MAX_TABLE_BYTES = 200_000_000
+_SEPARATORS = ",;\t|"
+_HEADER_WITHIN_LINES = 50
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+
+
+class Row(NamedTuple):
+    place: str  # "file, line 7", for messages
+    cells: dict[str, str]
+
+
+def read_text(path: Path, max_bytes: int = MAX_TABLE_BYTES) -> str:
+    try:
+        if path.stat().st_size > max_bytes:
+            raise GaitavError(f"{path}: larger than the limit of {max_bytes // 10**6} MB")
+        decoded = charset_normalizer.from_path(path).best()
+    except OSError as error:
+        raise GaitavError(f"{path}: {error.strerror}") from error
+    if decoded is None:
+        raise GaitavError(f"{path}: not a text file")
+    return str(decoded)
+
+
+def read_table(path: Path, columns: Sequence[str]) -> list[Row]:
+    """The rows under the first line that names all `columns`, keyed by lower-case column name.
+
+    Letter case, the separator, title lines, empty rows and a remark in brackets after a column's name make no
+    difference. Cells stay text, so ids keep their leading zeros.
+    """
+    lines = io.StringIO(read_text(path), newline=None).readlines()
+    try:
+        header_line, separator, names = _find_header(path, lines, columns)
+        reader = csv.reader(lines[header_line:], delimiter=separator, skipinitialspace=True)
+        rows = []
+        for raw in reader:
+            cells = [_unguarded(cell.strip()) for cell in raw]
+            place = f"{path}, line {header_line + reader.line_num}"
+            if any(cells[len(names) :]):
+                raise GaitavError(f"{place}: more cells than the header has columns")
+            if any(cells):
+                cells += [""] * (len(names) - len(cells))
+                rows.append(Row(place, dict(zip(names, cells, strict=False))))
+    except csv.Error as error:
+        raise GaitavError(f"{path}: {error}") from error
+    return rows
+
+
+def whole_number(row: Row, column: str) -> int:
+    """A cell such as `7`, `007` or a spreadsheet's `7.0`."""
+    match = re.fullmatch(r"\+?(\d{1,18})([.,]0{0,2})?", row.cells[column])
+    if not match:
+        raise GaitavError(f"{row.place}: {column} is {row.cells[column]!r}, not a whole number")
+    return int(match[1])
+
+
+def write_table(path: Path, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Text that a spreadsheet would take for a formula gets a leading apostrophe, which `read_table` drops."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(columns)
+    writer.writerows([_guarded(cell) for cell in row] for row in rows)
+    write_atomically(path, text.getvalue())
+
+
+def _find_header(path: Path, lines: list[str], columns: Sequence[str]) -> tuple[int, str, list[str]]:
+    for number, line in enumerate(lines[:_HEADER_WITHIN_LINES], start=1):
+        without_remarks = re.sub(r"\([^()]*\)", "", line)
+        for separator in _SEPARATORS:
+            cells = next(csv.reader([without_remarks], delimiter=separator, skipinitialspace=True), [])
+            names = [cell.strip().lower() for cell in cells]
+            if set(columns) <= set(names):
+                if repeated := [column for column in columns if names.count(column) > 1]:
+                    raise GaitavError(f"{path}, line {number}: two columns are named {repeated[0]}")
+                return number, separator, names
+    raise GaitavError(f"{path}: no header line with the columns {', '.join(columns)}")
+
+
+def _guarded(cell: Any) -> Any:
+    return "'" + cell if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
+def _unguarded(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell

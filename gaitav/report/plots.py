@@ -1,0 +1,46 @@
+"""What all figures share: size, colours, the line that names their data, and rendering."""
+
+import io
+import textwrap
+from typing import NamedTuple
+
+import matplotlib
+import numpy as np
+from matplotlib.figure import Figure
+
+__all__ = ["COLOURS", "Plot", "new_figure", "render"]
+
+# Okabe and Ito's palette, which stays distinct for colour-blind readers.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+
+
+class Plot(NamedTuple):
+    name: str  # its file's stem
+    title: str
+    figure: Figure
+    caption: str = ""
+
+
+def new_figure(
+    rows: int = 1, columns: int = 1, panel: tuple[float, float] = (3.6, 3.2)
+) -> tuple[Figure, np.ndarray]:
+    """A figure and a flat array of its axes. `panel` is the width and height of each, in inches."""
+    figure = Figure(figsize=(columns * panel[0], rows * panel[1] + 0.3), layout="constrained")
+    panels = figure.subplots(rows, columns, squeeze=False).ravel()
+    for axes in panels:
+        axes.set_prop_cycle(color=COLOURS)
+        axes.spines[["top", "right"]].set_visible(False)
+    return figure, panels
+
+
+def render(figure: Figure, source: str) -> tuple[bytes, bytes]:
+    """The figure as PDF and as SVG, with `source` under it, so that a figure taken alone names its data."""
+    footer = textwrap.fill(source, int(17 * figure.get_figwidth()))
+    figure.supxlabel(footer, fontsize=7, color="0.35", parse_math=False)
+    pdf, svg = io.BytesIO(), io.BytesIO()
+    # Publishers refuse Type 3 fonts. Without dates or random ids, the same run gives the same bytes.
+    with matplotlib.rc_context({"pdf.fonttype": 42, "svg.hashsalt": "gaitav"}):
+        figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+        figure.set_layout_engine("none")  # laid out once is enough
+        figure.savefig(svg, format="svg", metadata={"Date": None})
+    return pdf.getvalue(), svg.getvalue()
