@@ -1,0 +1,56 @@
+"""From photos and videos to aligned face crops."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from jaxtyping import Float, Float32, Real, UInt8
+
+from gaitav.errors import GaitavError
+from gaitav.io.media import is_image, read_frames, read_image
+from gaitav.io.media.limits import FilePath
+from gaitav.vision.align import CROP_RADIUS, align_face
+from gaitav.vision.detect import detect_face
+from gaitav.vision.patches import cut_patch
+
+__all__ = ["Face", "crop_face", "find_face", "read_faces"]
+
+_WINDOW = 256
+
+
+class Face(NamedTuple):
+    """An aligned crop, and the `Detection` that it came from."""
+
+    crop: Float32[np.ndarray, "80 64"]
+    """Grey levels from 0 to 1."""
+    eyes: Float[np.ndarray, "2 2"]
+    score: float
+    others: int
+
+
+def find_face(image: UInt8[np.ndarray, "height width 3"]) -> Face | None:
+    """The largest face in an RGB image, or `None` if it shows no face."""
+    detection = detect_face(image)
+    return None if detection is None else Face(crop_face(image, detection.eyes), *detection)
+
+
+def read_faces(path: FilePath, count: int = 5) -> list[Face | None]:
+    """`find_face` of a photo, or of each of `count` frames spread over a video."""
+    return [
+        find_face(image) for image in ([read_image(path)] if is_image(path) else read_frames(path, count))
+    ]
+
+
+def crop_face(
+    image: UInt8[np.ndarray, "height width 3"], eyes: Real[np.ndarray, "2 2"]
+) -> Float32[np.ndarray, "80 64"]:
+    """`align_face` for an RGB image of any size, in grey levels from 0 to 1. One compilation serves all sizes."""
+    eyes = eyes.astype(float)
+    centre, distance = eyes.mean(0), np.linalg.norm(eyes[1] - eyes[0])
+    if not (distance >= 1 and np.all((centre >= 0) & (centre < image.shape[1::-1]))):
+        raise GaitavError(f"eyes must be two distinct (x, y) points in the image, not {eyes.tolist()}")
+    factor = max(2 * CROP_RADIUS * distance / (_WINDOW - 8), 1.0)
+    corner = np.round(centre - factor * _WINDOW / 2)
+    window = cut_patch(image, np.column_stack([factor * np.eye(2), corner]), _WINDOW)
+    crop = align_face(cv2.cvtColor(window, cv2.COLOR_RGB2GRAY), np.float32((eyes - corner) / factor))
+    return np.clip(np.asarray(crop) / 255, 0, 1)
