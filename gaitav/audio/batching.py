@@ -1,0 +1,132 @@
+"""Runs a feature function over many clips of any lengths, with few compilations and bounded memory."""
+
+import functools
+import itertools
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
+
+import jax
+import numpy as np
+
+from gaitav.audio.framing import DEFAULT_FRAMING, Rate, check_waveform, to_float
+from gaitav.errors import GaitavError
+
+__all__ = ["extract"]
+
+_SHORTEST_SECONDS = 16
+_ACCELERATOR_BATCH_SIZE = 64
+_ALIGNMENT = 16  # Floats. JAX reads a NumPy array in place on the CPU only if it starts on 64 bytes.
+
+
+def _padded_size(length: int, sample_rate: Rate) -> int:
+    """16 s, 64 s or 256 s, then doubling. Steps can be coarse, because padded blocks are skipped."""
+    size = shortest = round(_SHORTEST_SECONDS * sample_rate)
+    while size < length:
+        size *= 4 if size < 16 * shortest else 2
+    return size
+
+
+def _checked(clips: Iterable[Any]) -> Iterator[np.ndarray]:
+    for index, clip in enumerate(clips):
+        check_waveform(clip, f"clip {index}")
+        samples = to_float(np.asarray(clip))
+        if not np.isfinite([samples.min(initial=0), samples.max(initial=0)]).all():
+            raise GaitavError(f"clip {index} holds NaN or infinite samples")
+        yield samples
+
+
+def _pad(clips: list[np.ndarray], rows: int, size: int) -> tuple[np.ndarray, np.ndarray]:
+    memory = np.zeros(rows * size + _ALIGNMENT, np.float32)
+    start = -(memory.ctypes.data // memory.itemsize) % _ALIGNMENT
+    waveforms, lengths = memory[start : start + rows * size].reshape(rows, size), np.zeros(rows, np.int32)
+    for row, clip in enumerate(clips):
+        waveforms[row, : len(clip)], lengths[row] = clip, len(clip)
+    return waveforms, lengths
+
+
+@functools.partial(jax.jit, static_argnums=(0, 1, 2))
+def _run(
+    function: Callable[..., Any], sample_rate: Rate, settings: tuple, waveforms: Any, lengths: Any
+) -> Any:
+    def one(waveform: jax.Array, length: jax.Array) -> Any:
+        return function(waveform, sample_rate, length=length, **dict(settings))
+
+    if len(waveforms) == 1:  # Under vmap, padding would be computed rather than skipped.
+        return jax.tree.map(lambda values: values[None], one(waveforms[0], lengths[0]))
+    return jax.vmap(one)(waveforms, lengths)
+
+
+def extract(
+    function: Callable[..., Any],
+    clips: Iterable[Any],
+    sample_rate: Rate,
+    *,
+    batch_size: int | None = None,
+    **settings: Any,
+) -> list[Any]:
+    """`[function(clip, sample_rate, **settings) for clip in clips]` as NumPy arrays, but fast.
+
+    Clips are padded to a few fixed sizes: one compilation serves all clips of up to 16 s, and the
+    next all of up to 64 s. Batches run on all of the process's cores.
+
+    >>> from gaitav.audio import plp
+    >>> [c.shape for c in extract(plp, [np.zeros(8000), np.zeros(16000)], 16000, num_coefficients=20)]
+    [(48, 20), (98, 20)]
+
+    Args:
+        function: A feature function, or your own `function(waveform, sample_rate, length)` that
+            passes `length` on and returns any pytree with frames on the first axis. Define it
+            once: each new function object compiles anew.
+        clips: Waveforms. An iterator is read as the work proceeds, so a corpus need not fit in memory.
+        sample_rate: In Hz, the same for all clips.
+        batch_size: Clips of up to 16 s that run together under `vmap`; longer ones go in smaller
+            batches. By default 64 on an accelerator, and 1 on a CPU, where that is fastest.
+        **settings: Hashable keyword arguments for `function`. Any other framing than the default
+            must come through here, as `framing`.
+    """
+    framing = settings.get("framing", DEFAULT_FRAMING)
+    framing.samples(sample_rate)
+    if batch_size is None:
+        batch_size = 1 if jax.default_backend() == "cpu" else _ACCELERATOR_BATCH_SIZE
+    if batch_size < 1:
+        raise GaitavError(f"batch_size is {batch_size}: it must be at least 1")
+    results: dict[int, Any] = {}
+
+    def rows(size: int) -> int:
+        return max(1, batch_size * _padded_size(0, sample_rate) // size)
+
+    def run(size: int, batch: dict[int, np.ndarray]) -> None:
+        padded = _pad(list(batch.values()), rows(size), size)
+        leaves, tree = jax.tree.flatten(_run(function, sample_rate, tuple(sorted(settings.items())), *padded))
+        if any(leaf.shape[1:2] != (framing.count(size, sample_rate),) for leaf in leaves):
+            raise GaitavError(f"function must return arrays with a row for each frame of {framing}")
+        leaves = [np.asarray(leaf) for leaf in leaves]
+        for row, (index, clip) in enumerate(batch.items()):
+            frames = framing.count(len(clip), sample_rate)
+            results[index] = tree.unflatten(leaf[row, :frames].copy() for leaf in leaves)
+
+    def batches() -> Iterator[tuple[int, dict[int, np.ndarray]]]:
+        waiting: dict[int, dict[int, np.ndarray]] = {}
+        for index, clip in enumerate(_checked(clips)):
+            size = _padded_size(len(clip), sample_rate)
+            waiting.setdefault(size, {})[index] = clip
+            if len(waiting[size]) == rows(size):
+                yield size, waiting.pop(size)
+        yield from waiting.items()
+
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    work = batches()
+    for batch in itertools.islice(work, 1 if cores > 1 else None):
+        run(*batch)
+    with ThreadPoolExecutor(cores) as pool:
+        running: deque[Future] = deque()
+        for batch in work:
+            running.append(pool.submit(run, *batch))
+            if len(running) > 2 * cores:
+                running.popleft().result()
+        for future in running:
+            future.result()
+    return [results[index] for index in range(len(results))]
