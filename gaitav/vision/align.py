@@ -10,11 +10,11 @@ __all__ = ["CROP_EYES", "CROP_RADIUS", "CROP_SHAPE", "align_face"]
 
 CROP_SHAPE = (80, 64)
 """Rows and columns."""
-CROP_EYES = ((15.5, 27.5), (47.5, 27.5))
+CROP_EYES = ((16.5, 21.5), (46.5, 21.5))
 """Where the eyes land, as (x, y) with the first pixel's centre at (0, 0)."""
 
 _EYE_DISTANCE = CROP_EYES[1][0] - CROP_EYES[0][0]
-_REACH = 63  # Crop pixels from between the eyes to the farthest corner, and the filter's margin.
+_REACH = 69  # Crop pixels from between the eyes to the farthest corner, and the filter's margin.
 _FINE = 2
 
 CROP_RADIUS = _REACH / _EYE_DISTANCE

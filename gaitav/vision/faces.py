@@ -51,6 +51,6 @@ def crop_face(
         raise GaitavError(f"eyes must be two distinct (x, y) points in the image, not {eyes.tolist()}")
     factor = max(2 * CROP_RADIUS * distance / (_WINDOW - 8), 1.0)
     corner = np.round(centre - factor * _WINDOW / 2)
-    window = cut_patch(image, np.column_stack([factor * np.eye(2), corner]), _WINDOW)
+    window = cut_patch(image, complex(*corner), complex(factor), _WINDOW)
     crop = align_face(cv2.cvtColor(window, cv2.COLOR_RGB2GRAY), np.float32((eyes - corner) / factor))
     return np.clip(np.asarray(crop) / 255, 0, 1)
