@@ -1,0 +1,83 @@
+"""Combining class probabilities, across the frames of a file and across modalities.
+
+Everything here is the probability of the positive class, and NaN stands for "no evidence": a padded frame,
+an image with no face, a file with no voiced speech. What is missing has no vote.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from jaxtyping import Bool, Float
+from scipy import special
+
+__all__ = ["RULES", "Rule", "fuse", "product_rule", "sum_rule", "tune_weight"]
+
+Rule = Callable[..., np.ndarray]
+
+# One frame that is sure of itself must not have an infinite say in a product.
+_SUREST = 1e-12
+_WEIGHTS = np.linspace(0.05, 0.95, 19)
+
+
+def _weighted_mean(values: np.ndarray, weights: np.ndarray | float) -> np.ndarray:
+    weights = np.where(np.isnan(values), 0.0, weights)
+    with np.errstate(invalid="ignore"):
+        return np.asarray(np.nansum(weights * values, axis=-1) / weights.sum(axis=-1))
+
+
+def sum_rule(
+    probabilities: Float[np.ndarray, "*batch n"], weights: np.ndarray | float = 1.0
+) -> Float[np.ndarray, " *batch"]:
+    """sum(w p) / sum(w) over the last axis.
+
+    >>> sum_rule(np.array([[0.9, 0.5], [0.2, np.nan]]))
+    array([0.7, 0.2])
+    """
+    return _weighted_mean(probabilities, weights)
+
+
+def product_rule(
+    probabilities: Float[np.ndarray, "*batch n"], weights: np.ndarray | float = 1.0
+) -> Float[np.ndarray, " *batch"]:
+    """P / (P + Q) over the last axis, where P = prod(p^w), Q = prod((1 - p)^w) and the weights sum to 1.
+
+    Normalised weights leave the plain product's decision as it is. They keep a file's 130 frames from
+    outvoting its 5 images when the results are combined again.
+
+    >>> product_rule(np.array([[0.9, 0.5], [0.2, np.nan]]))
+    array([0.75, 0.2 ])
+
+    Reference: Tax et al., Pattern Recognition 33(9), 2000.
+    """
+    log_odds = special.logit(np.clip(probabilities.astype(np.float64), _SUREST, 1 - _SUREST))
+    return np.asarray(special.expit(_weighted_mean(log_odds, weights)))
+
+
+RULES: dict[str, Rule] = {"sum": sum_rule, "product": product_rule}
+
+
+def fuse(
+    first: Float[np.ndarray, " *batch"], second: Float[np.ndarray, " *batch"], rule: Rule, weight: float = 0.5
+) -> Float[np.ndarray, " *batch"]:
+    """Combines two classifiers, the first with `weight`. Where one has no evidence the other decides."""
+    return rule(np.stack([first, second], axis=-1), np.array([weight, 1 - weight]))
+
+
+def tune_weight(
+    first: Float[np.ndarray, " n"],
+    second: Float[np.ndarray, " n"],
+    labels: Bool[np.ndarray, " n"],
+    rule: Rule,
+) -> float:
+    """The first classifier's weight, from 0.05 to 0.95, with the fewest errors on these examples.
+
+    A small development set leaves many weights tied, and the least squared error settles among them.
+    The weights 0 and 1 are left out, so that either classifier can still stand in for the other.
+    """
+
+    def cost(weight: float) -> tuple[float, float, float]:
+        fused = np.nan_to_num(fuse(first, second, rule, weight), nan=0.5)
+        squared_error = round(float(np.mean((fused - labels) ** 2)), 12)
+        return np.sum((fused > 0.5) != labels), squared_error, abs(weight - 0.5)
+
+    return round(float(min(_WEIGHTS, key=cost)), 2)
