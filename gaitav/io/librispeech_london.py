@@ -1,0 +1,60 @@
+"""Artificial people: a face of the London set with the voice of a LibriSpeech reader of the same gender."""
+
+from collections import defaultdict
+from pathlib import Path
+
+from gaitav.errors import GaitavError
+from gaitav.io.recordings import Recording, Source, is_male
+from gaitav.io.tables import Row, read_table, whole_number
+
+__all__ = ["NOISE_FILES", "ROOM_FILES", "list_librispeech_london"]
+
+NOISE_FILES = ("noise/coffee-shop.ogg", "noise/city.ogg")
+ROOM_FILES = ("rooms/h010_Livingroom_31txts.wav", "rooms/medium_room.wav")
+
+_CLIP_SECONDS = 8.0
+# For each session, the photo's folder and the stretch of the clip.
+_SESSIONS = {"train": ("neutral_front", (0.0, 4.0)), "test": ("smiling_front", (4.0, 8.0))}
+
+
+def list_librispeech_london(folder: Path) -> list[Source]:
+    """Pairs each face, in order of id, with the next speaker of that gender whose clip has the full 8 s."""
+    clips, photos = folder / "librispeech", folder / "london_faces"
+    speakers = {
+        whole_number(row, "subject"): row
+        for row in read_table(clips / "index.csv", ["file", "subject", "gender", "seconds"])
+        if _seconds(row) >= _CLIP_SECONDS
+    }
+    waiting = {male: [s for s in sorted(speakers) if is_male(speakers[s]) == male] for male in (False, True)}
+    faces: dict[int, dict[str, Row]] = defaultdict(dict)
+    for row in read_table(photos / "index.csv", ["file", "subject", "gender"]):
+        faces[whole_number(row, "subject")][Path(row.cells["file"]).parent.name] = row
+
+    sources = []
+    for face, poses in sorted(faces.items()):
+        if len(genders := {is_male(row) for row in poses.values()}) > 1:
+            raise GaitavError(f"{photos / 'index.csv'}: subject {face} is both female and male")
+        male = genders.pop()
+        if not waiting[male]:
+            raise GaitavError(
+                f"{clips / 'index.csv'}: too few {'male' if male else 'female'} speakers "
+                f"with {_CLIP_SECONDS:g} s of speech to give every face a voice"
+            )
+        speaker = waiting[male].pop(0)
+        subject = f"artificial_face{face:03}_voice{speaker}"
+        for session, (pose, seconds) in _SESSIONS.items():
+            if pose not in poses:
+                raise GaitavError(f"{photos / 'index.csv'}: subject {face} has no photo in {pose}")
+            recording = Recording(
+                f"{face:03}_{speaker}_{pose.removesuffix('_front')}", subject, male, session
+            )
+            audio, image = clips / speakers[speaker].cells["file"], photos / poses[pose].cells["file"]
+            sources.append(Source(recording, audio, (image,), audio_seconds=seconds))
+    return sources
+
+
+def _seconds(row: Row) -> float:
+    try:
+        return float(row.cells["seconds"].replace(",", "."))
+    except ValueError:
+        raise GaitavError(f"{row.place}: seconds is {row.cells['seconds']!r}, not a number") from None
