@@ -1,0 +1,70 @@
+"""The degraded and adverse conditions, for a corpus that has the controlled one alone."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from gaitav.audio.degrade import generated_noise, generated_room, noisy_room, poor_microphone
+from gaitav.errors import GaitavError
+from gaitav.io.fingerprint import fingerprint_value
+from gaitav.io.media import read_audio
+from gaitav.io.recordings import SAMPLE_RATE, Corpus, Media, Recording
+from gaitav.vision.degrade import poor_camera, poor_light
+
+__all__ = ["Simulation", "load_simulation", "needs_simulation", "simulate", "takes"]
+
+
+class Simulation(NamedTuple):
+    noises: Sequence[np.ndarray]
+    rooms: Sequence[np.ndarray]
+    seed: int
+
+
+def needs_simulation(corpus: Corpus) -> bool:
+    return all(recording.condition == "controlled" for recording in corpus.recordings)
+
+
+def load_simulation(noise_files: Sequence[Path], room_files: Sequence[Path], seed: int = 0) -> Simulation:
+    """Reads the noises and the rooms' impulse responses, and generates a kind that has no file."""
+    noises = [_read_sound(path) for path in noise_files]
+    rooms = [_read_sound(path) for path in room_files]
+    return Simulation(
+        noises or [generated_noise(np.random.default_rng([seed, 0]), SAMPLE_RATE)],
+        rooms or [generated_room(np.random.default_rng([seed, 1]), SAMPLE_RATE)],
+        seed,
+    )
+
+
+def _read_sound(path: Path) -> np.ndarray:
+    sound = read_audio(path, SAMPLE_RATE)
+    if not np.ptp(sound):
+        raise GaitavError(f"{path}: it is silent, so it cannot serve as a noise or a room")
+    return sound
+
+
+def simulate(simulation: Simulation, name: str, media: Media, condition: str) -> Media:
+    """A recording in the "degraded" or "adverse" condition. The seed and the name alone decide the result."""
+    key = int(fingerprint_value([simulation.seed, name, condition]), 16)
+    for_sound, for_images = np.random.default_rng(key).spawn(2)
+    waveform = media.waveform
+    if len(waveform) and condition == "degraded":
+        waveform = poor_microphone(for_sound, waveform, SAMPLE_RATE, simulation.noises)
+    elif len(waveform):
+        waveform = noisy_room(for_sound, waveform, simulation.noises, simulation.rooms)
+    spoil = {"degraded": poor_camera, "adverse": poor_light}[condition]
+    return Media(waveform, [spoil(for_images, image) for image in media.images])
+
+
+def takes(corpus: Corpus, simulation: Simulation | None) -> Iterator[tuple[Recording, Media]]:
+    """Every recording, and with a simulation each of the test session's again in the two other conditions."""
+    recordings = {recording.name: recording for recording in corpus.recordings}
+    for name, media in corpus.media():
+        yield recordings[name], media
+        if simulation and recordings[name].session == "test":
+            for condition in ("degraded", "adverse"):
+                yield (
+                    recordings[name]._replace(condition=condition),
+                    simulate(simulation, name, media, condition),
+                )

@@ -1,0 +1,65 @@
+"""The audio-visual paper's figures: narrow bars inside wide ones, and pictures of faces."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from gaitav.report.plots import COLOURS, new_figure
+from gaitav.vision.align import CROP_SHAPE
+
+__all__ = ["Bar", "face_sheet", "nested_bars"]
+
+_KIND_COLOURS = {"audio": COLOURS[0], "visual": COLOURS[1], "fusion": COLOURS[2]}
+
+
+class Bar(NamedTuple):
+    label: str
+    kind: str  # "audio", "visual" or "fusion"
+    wide: Mapping  # summaries of accuracy over draws
+    narrow: Mapping
+
+
+def nested_bars(panels: Mapping[str, Sequence[Bar]], wide: str, narrow: str) -> Figure:
+    """A panel for each condition. `wide` and `narrow` say what the two bars of a system stand for."""
+    bars = [bar for panel in panels.values() for bar in panel]
+    lowest = min(min(bar.wide["mean"], bar.narrow["mean"] - (bar.narrow["std"] or 0)) for bar in bars)
+    width = max(2.6, 0.42 * len(bars) / len(panels) + 0.5)
+    longest = max(len(bar.label) for bar in bars)
+    figure, all_axes = new_figure(1, len(panels), (width, 3.2 + 0.04 * longest))
+    for axes, (condition, panel) in zip(all_axes, panels.items(), strict=True):
+        for place, bar in enumerate(panel):
+            colour, top = _KIND_COLOURS[bar.kind], 100 * bar.narrow["mean"]
+            spread = 100 * (bar.narrow["std"] or 0)
+            axes.bar(place, 100 * bar.wide["mean"], 0.85, color=colour, alpha=0.35)
+            axes.bar(place, top, 0.38, color=colour, yerr=spread or None, error_kw={"linewidth": 0.8})
+            height = max(top + spread, 100 * bar.wide["mean"]) + 0.5
+            axes.text(place, height, f"{top:.1f}", ha="center", va="bottom", fontsize=7.5)
+        labels = [bar.label for bar in panel]
+        axes.set_xticks(
+            range(len(panel)), labels, rotation=45, ha="right", rotation_mode="anchor", fontsize=8.5
+        )
+        axes.set_yticks(range(0, 101, 10))
+        axes.set_ylim(max(0, min(50, 10 * np.floor(10 * lowest - 0.2))), 106)
+        axes.set_title(condition.capitalize(), fontsize=11)
+        axes.axhline(50, color="0.3", linewidth=0.6, linestyle=":")
+    all_axes[0].set_ylabel("Accuracy (%)")
+    keys = [
+        Patch(color="0.3", alpha=0.35, label=f"Wide: {wide}"),
+        Patch(color="0.3", label=f"Narrow: {narrow}"),
+    ]
+    figure.legend(handles=keys, loc="outside upper center", ncols=2, frameon=False)
+    return figure
+
+
+def face_sheet(pictures: Mapping[str, np.ndarray]) -> Figure:
+    """Vectors of pixels as faces, each from its darkest to its brightest value."""
+    figure, all_axes = new_figure(1, max(len(pictures), 4), (1.25, 1.9))
+    for axes in all_axes:
+        axes.set_axis_off()
+    for axes, (title, pixels) in zip(all_axes, pictures.items(), strict=False):
+        axes.imshow(pixels.reshape(CROP_SHAPE), cmap="gray")
+        axes.set_title(title, fontsize=9)
+    return figure
