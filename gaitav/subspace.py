@@ -50,7 +50,8 @@ def fit_pca(
     mean, centred = _centre(x, weights)
     values, axes = _principal_axes(centred)
     shares = _divide(values, jnp.sum(centred**2))
-    keep = (values > 0) & ((jnp.cumsum(shares) - shares <= variance) | (variance >= 1))
+    enough = (jnp.cumsum(shares) - shares > variance) & (variance < 1)
+    keep = (values != 0) & ~enough  # So written that NaN is kept, and shows.
     if max_size is not None:
         keep &= jnp.arange(len(keep)) < max_size
     return _subspace(mean, axes, shares, keep)
@@ -100,10 +101,10 @@ def fit_lda(
     def whiten(rows: Array) -> Array:
         return elsewhere * rows + _matmul(_matmul(rows, axes.T) * along[None], axes)
 
-    between = whiten(class_means * unit[None]) * _inverse_root(_divide(total, counts))[:, None]
+    between = whiten(_centre(class_means, counts)[1] * unit[None]) * _inverse_root(counts)[:, None]
     separations, directions = (part[: num_classes - 1] for part in _principal_axes(between))
     directions = whiten(directions) * unit[None]
-    fitted = _subspace(mean, directions, _divide(separations, separations.sum()), separations > 0)
+    fitted = _subspace(mean, directions, _divide(separations, separations.sum()), separations != 0)
     return fitted._replace(components=jnp.where(counts.sum() == total, fitted.components, jnp.nan))
 
 

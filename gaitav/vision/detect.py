@@ -10,7 +10,7 @@ import numpy as np
 from jaxtyping import Float, UInt8
 
 from gaitav.vision.models import candidates, eye_corners
-from gaitav.vision.patches import cut_patch, shrink
+from gaitav.vision.patches import cut_patch, inside, shrink
 
 __all__ = ["Detection", "detect_face"]
 
@@ -19,7 +19,10 @@ _RELIABLE_SIDE = 20  # Smaller faces are often missed, so a larger one may have 
 _MAX_CANDIDATES = 4
 _TURNS = np.exp(1j * np.radians([0, -60, 60, -120, 120, 180]))  # dlib copes with 45 degrees either way.
 _SURE_SCORE = 0.9
-_FACE_SCORE = 0.8
+_FACE_SCORE = 0.85
+_MAX_PASSES = 3
+_MIN_EYE_PIXELS = 6
+_MAX_DRIFT = 0.06  # From one pass to the next, in eye distances.
 _MAX_DISAGREEMENT = 0.3  # Between the two models' eyes, in eye distances.
 
 _PATCH, _BOX = 192, 120
@@ -35,7 +38,7 @@ class Detection(NamedTuple):
     eyes: Float[np.ndarray, "2 2"]
     """(x, y) of the eye on the left of an upright picture, then of the other. Pixel centres are whole."""
     score: float
-    """The detector's confidence, from 0.8 to 1."""
+    """The detector's confidence, from 0.85 to 1."""
     others: int
     """How many more faces the search saw. It may miss those that are far smaller."""
 
@@ -49,7 +52,7 @@ def detect_face(image: UInt8[np.ndarray, "height width 3"]) -> Detection | None:
         for number, candidate in enumerate(proposed[:_MAX_CANDIDATES]):
             centre = complex(*(candidate.centre + 0.5) * factor - 0.5)
             eyes, score = _examine(image, centre, candidate.side * factor)
-            if score >= _FACE_SCORE:
+            if score >= _FACE_SCORE and inside(image, eyes.mean()):
                 others = sum(other.score >= _FACE_SCORE for other in proposed[number + 1 :])
                 found = Detection(np.column_stack([eyes.real, eyes.imag]), score, others)
                 if candidate.side >= _RELIABLE_SIDE:
@@ -64,26 +67,28 @@ def _examine(image: np.ndarray, centre: complex, side: float) -> tuple[np.ndarra
     """The eyes and score of the most convincing way up of a candidate."""
     tried = []
     for turn in _TURNS:
-        patch, origin, step = _upright_patch(image, centre, side * turn)
-        left, right = origin + step * _place_eyes(patch)
-        line = right - left
-        patch, origin, step = _upright_patch(
-            image, left + line * (0.5 + 1j * _BOX_BELOW_EYES), _BOX_SIDE * line
-        )
-        eyes = _place_eyes(patch)
-        tried.append((origin + step * eyes, _check(patch, eyes)))
+        tried.append(_settle(image, centre, side * turn))
         if tried[-1][1] >= _SURE_SCORE:
             break
     return max(tried, key=lambda attempt: attempt[1])
 
 
-def _upright_patch(
-    image: np.ndarray, centre: complex, top_edge: complex
-) -> tuple[np.ndarray, complex, complex]:
-    """A tilted square and its surroundings. The patch's point z is the image's `origin + step * z`."""
-    step = top_edge / _BOX
-    origin = centre - step * _PATCH / 2 * (1 + 1j)
-    return _stretch(cut_patch(image, origin, step, _PATCH)), origin, step
+def _settle(image: np.ndarray, centre: complex, top_edge: complex) -> tuple[np.ndarray, float]:
+    """Places the eyes, levels the patch on them and repeats. On a face they stay put; elsewhere they wander."""
+    eyes = np.full(2, np.inf)
+    for _ in range(_MAX_PASSES):
+        step = top_edge / _BOX
+        origin = centre - step * _PATCH / 2 * (1 + 1j)
+        patch = _stretch(cut_patch(image, origin, step, _PATCH))
+        in_patch = _place_eyes(patch)
+        previous, eyes = eyes, origin + step * in_patch
+        line = eyes[1] - eyes[0]
+        if abs(line) < _MIN_EYE_PIXELS:
+            break
+        if abs(eyes - previous).max() < _MAX_DRIFT * abs(line):
+            return eyes, _check(patch, in_patch)
+        centre, top_edge = eyes.mean() + 1j * _BOX_BELOW_EYES * line, _BOX_SIDE * line
+    return eyes, 0.0
 
 
 def _place_eyes(patch: np.ndarray) -> np.ndarray:

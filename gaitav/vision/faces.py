@@ -5,13 +5,14 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 from jaxtyping import Float, Float32, Real, UInt8
+from PIL import Image
 
 from gaitav.errors import GaitavError
 from gaitav.io.media import is_image, read_frames, read_image
 from gaitav.io.media.limits import FilePath
 from gaitav.vision.align import CROP_RADIUS, align_face
 from gaitav.vision.detect import detect_face
-from gaitav.vision.patches import cut_patch
+from gaitav.vision.patches import inside
 
 __all__ = ["Face", "crop_face", "find_face", "read_faces"]
 
@@ -47,10 +48,16 @@ def crop_face(
     """`align_face` for an RGB image of any size, in grey levels from 0 to 1. One compilation serves all sizes."""
     eyes = eyes.astype(float)
     centre, distance = eyes.mean(0), np.linalg.norm(eyes[1] - eyes[0])
-    if not (distance >= 1 and np.all((centre >= 0) & (centre < image.shape[1::-1]))):
+    if not (distance >= 1 and inside(image, complex(*centre))):
         raise GaitavError(f"eyes must be two distinct (x, y) points in the image, not {eyes.tolist()}")
-    factor = max(2 * CROP_RADIUS * distance / (_WINDOW - 8), 1.0)
-    corner = np.round(centre - factor * _WINDOW / 2)
-    window = cut_patch(image, complex(*corner), complex(factor), _WINDOW)
-    crop = align_face(cv2.cvtColor(window, cv2.COLOR_RGB2GRAY), np.float32((eyes - corner) / factor))
+    # The host only brings the face's surroundings down to a fixed size, about twice as fine as the crop.
+    radius = CROP_RADIUS * distance
+    factor = max(2 * radius / (_WINDOW - 2), 1.0)
+    start, stop = np.maximum(centre - radius, 0).astype(int), (centre + radius + 1).astype(int)
+    region = Image.fromarray(cv2.cvtColor(image[start[1] : stop[1], start[0] : stop[0]], cv2.COLOR_RGB2GRAY))
+    width, height = (max(int(length / factor), 1) for length in region.size)
+    box = (0, 0, min(width * factor, region.width), min(height * factor, region.height))
+    window = np.asarray(region.resize((width, height), Image.Resampling.BICUBIC, box, reducing_gap=3))
+    window = np.pad(window, ((0, _WINDOW - height), (0, _WINDOW - width)), "edge")
+    crop = align_face(window, ((eyes - start + 0.5) / factor - 0.5).astype(np.float32))
     return np.clip(np.asarray(crop) / 255, 0, 1)

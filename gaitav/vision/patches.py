@@ -4,7 +4,11 @@ import cv2
 import numpy as np
 from jaxtyping import UInt8
 
-__all__ = ["cut_patch", "shrink"]
+__all__ = ["cut_patch", "inside", "shrink"]
+
+
+def inside(image: UInt8[np.ndarray, "height width *channels"], point: complex) -> bool:
+    return bool(0 <= point.real <= image.shape[1] - 1 and 0 <= point.imag <= image.shape[0] - 1)
 
 
 def shrink(

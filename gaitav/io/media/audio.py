@@ -15,6 +15,7 @@ from gaitav.io.media.limits import MAX_SECONDS, FilePath, check_seconds
 __all__ = ["read_audio"]
 
 _BLOCK = 2**16
+_SLACK_SECONDS = 0.1  # More than a codec's start-up delay.
 _SILENT_POWER = 1e-2  # Of the loudest channel's: 20 dB below it.
 
 
@@ -30,6 +31,11 @@ def read_audio(
     blocks, length = [], 0
     with open_container(path) as container:
         track = cast(av.AudioStream, select_track(path, container, "audio", max_seconds))
+        # All channels are held until they are mixed, so past two they share the limit.
+        max_seconds /= max(track.channels / 2, 1)
+        check_seconds(path, (container.duration or 0) / av.time_base, max_seconds)
+        if track.codec_context.name == "flac":
+            track.codec_context.options = {"err_detect": "crccheck+explode"}
         frames = chain.from_iterable(map(track.decode, chain(packets(path, container, track), [None])))
         for block in _resample(frames, sample_rate):
             length += len(block)
@@ -37,6 +43,10 @@ def read_audio(
             if not np.isfinite(block).all():
                 raise GaitavError(f"{path}: the recording is corrupt (samples are NaN or infinite)")
             blocks.append(block)
+        if container.format.name in ("flac", "ogg"):  # Their readers skip a damaged stretch in silence.
+            lost = (container.duration or 0) / av.time_base - length / sample_rate
+            if lost > _SLACK_SECONDS:
+                raise GaitavError(f"{path}: the recording is corrupt ({lost:.2f} s cannot be decoded)")
     if not length:
         raise GaitavError(f"{path}: the audio track holds no samples")
     runs = groupby(blocks, key=lambda block: block.shape[1])

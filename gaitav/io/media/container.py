@@ -9,11 +9,13 @@ from av.stream import Disposition, Stream
 
 from gaitav.errors import GaitavError
 from gaitav.io.media.limits import FilePath, check_seconds, local_file
+from gaitav.io.media.truncation import cut_short, stated_seconds
 
 __all__ = ["open_container", "packets", "select_track", "track_kinds"]
 
 # Self-contained formats only: playlists and scripts (HLS, DASH, concat, SDP) open other files and hosts.
 _FORMATS = "aac,ac3,aiff,amr,asf,au,avi,caf,dv,flac,flv,matroska,mov,mp3,mpeg,mpegts,mpegvideo,nistsphere,ogg,w64,wav,wv"
+_SLACK_SECONDS = 0.2
 
 
 @contextmanager
@@ -22,11 +24,12 @@ def open_container(path: FilePath) -> Iterator[InputContainer]:
     options = {"protocol_whitelist": "file", "format_whitelist": _FORMATS}
     problem = "corrupt, truncated, or not a sound or video file"
     try:
-        with av.open(
-            f"file:{local_file(path)}", container_options=options, metadata_errors="replace"
-        ) as file:
+        file = local_file(path)
+        if cut_short(file):
+            raise GaitavError(f"{path}: truncated: the file ends before its header says")
+        with av.open(f"file:{file}", container_options=options, metadata_errors="replace") as container:
             problem = "the recording is corrupt or truncated"
-            yield file
+            yield container
     except PermissionError as error:
         raise GaitavError(f"{path}: permission denied") from error
     except av.FFmpegError as error:
@@ -52,10 +55,22 @@ def select_track(path: FilePath, container: InputContainer, kind: str, max_secon
 
 
 def packets(path: FilePath, container: InputContainer, track: Stream) -> Iterator[av.Packet]:
-    """A track's packets in file order."""
-    for packet in container.demux(track):
-        if packet.size:
+    """A track's packets in file order. Whoever takes them all learns if the file is truncated."""
+    last = {}
+    # A WAV file written to a pipe has no length, so FFmpeg flags its last packet. `cut_short` covers WAV.
+    flags_count = container.format.name != "wav"
+    for packet in container.demux():
+        if packet.is_corrupt and flags_count:
+            raise GaitavError(f"{path}: the recording is corrupt or truncated (a packet is incomplete)")
+        if packet.pts is not None:
+            stream = packet.stream
+            end = packet.pts + (packet.duration or 1 / stream.time_base)  # A second, if unknown.
+            last[stream] = max(end, last.get(stream, end))
+        if packet.size and packet.stream_index == track.index:
             yield packet
+    seconds = max((float(end * stream.time_base) for stream, end in last.items()), default=0.0)
+    if seconds < stated_seconds(container) - _SLACK_SECONDS:
+        raise GaitavError(f"{path}: truncated: it holds {seconds:.2f} of {stated_seconds(container):.2f} s")
 
 
 def _tracks(container: InputContainer, kind: str) -> list[Stream]:

@@ -19,7 +19,7 @@ FilePath = str | os.PathLike[str]
 
 MAX_BYTES = 32 * 2**30
 MAX_PIXELS = 80_000_000
-MAX_SECONDS = 4 * 3600
+MAX_SECONDS = 4 * 3600.0
 
 
 def local_file(path: FilePath) -> Path:
