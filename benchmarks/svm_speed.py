@@ -23,8 +23,8 @@ from gaitav.audio_visual.config import Config
 from gaitav.audio_visual.features import compute_features
 from gaitav.audio_visual.predict import examples
 from gaitav.audio_visual.protocol import draw_subjects, role_mask
-from gaitav.audio_visual.systems import SYSTEMS, SvmSystem
-from gaitav.io.recordings import CONDITIONS
+from gaitav.audio_visual.systems import SYSTEMS, SvmSystem, needed_blocks
+from gaitav.io.takes import CONDITIONS
 from gaitav.parallel import usable_cores
 from gaitav.platt import fit_sigmoid
 from gaitav_datasets.librispeech_london import LibrispeechLondon
@@ -111,9 +111,8 @@ def main(_):
     logging.set_verbosity(logging.ERROR)
     corpus = LibrispeechLondon(source_dir=DATA_DIR.value).corpus()
     simulation = load_simulation(corpus.noise_files, corpus.room_files)
-    blocks = {block for name in NAMES.value for block in SYSTEMS[name].blocks}
     sounds = corpus._replace(media=lambda: ((name, m._replace(images=[])) for name, m in corpus.media()))
-    features = compute_features(takes(sounds, simulation), blocks)
+    features = compute_features(takes(sounds, simulation), needed_blocks(NAMES.value))
     draw = draw_subjects(corpus.recordings, SEED.value)
     measured = {name: compare(features, SYSTEMS[name], draw) for name in NAMES.value}
     measured["together"] = sum(measured.values())

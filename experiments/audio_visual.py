@@ -1,47 +1,58 @@
-"""Runs the experiments of Pronobis and Magimai.-Doss, "Integrating audio and vision for robust automatic
-gender recognition". See docs/audio_visual.md.
+"""Gender from voice and face: the experiments of Pronobis and Magimai.-Doss.
 
-    python -m experiments.audio_visual
-    python -m experiments.audio_visual --dataset=banca --data_dir=/data/banca --split_seeds=10
+  python -m experiments.audio_visual
+  python -m experiments.audio_visual --split_seeds=10 --dataset=librispeech_london --data_dir=DIR
+
+The first runs on synthetic voices and faces. docs/results.md has the second's figures and running time.
 """
 
-import textwrap
+import sys
+from pathlib import Path
 
 from absl import flags
 
 from experiments import cli
 from gaitav.audio_visual.config import Config
+from gaitav.audio_visual.experiment import plan_experiment, run_experiment
 from gaitav.errors import GaitavError
+from gaitav.io.runs import default_run_dir
+from gaitav.io.takes import Corpus
+from gaitav.report.audio_visual import summary_tables
+from gaitav.report.tables import as_text
+from gaitav_datasets.banca import Banca
+from gaitav_datasets.librispeech_london import LibrispeechLondon
+from gaitav_datasets.ravdess import Ravdess
+from gaitav_datasets.synthetic_audio_visual import SyntheticAudioVisual
 
 FLAGS = flags.FLAGS
-_SYNTHETIC = "synthetic_audio_visual"
-_CORPORA = ["banca", "ravdess", "librispeech_london"]
+CORPORA = {builder.name: builder for builder in (Banca, Ravdess, LibrispeechLondon)}
+
+
+def define_flags() -> None:
+    cli.define_common_flags([*CORPORA, SyntheticAudioVisual.name], default_seeds=1)
+    flags.DEFINE_integer("synthetic_subjects", 52, "How many people to simulate.", 1, 1000)
+    flags.DEFINE_integer("synthetic_seed", 0, "The simulator's seed.", lower_bound=0)
+    cli.define_config_flags(Config)
+
+
+def load_corpus() -> Corpus:
+    if FLAGS.dataset in CORPORA:
+        cli.refuse_flags(["synthetic_subjects", "synthetic_seed"], f"the data set {FLAGS.dataset}")
+        return CORPORA[FLAGS.dataset](source_dir=FLAGS.data_dir).corpus()
+    if FLAGS.data_dir is not None:
+        raise GaitavError(f"--data_dir needs --dataset to be one of {', '.join(CORPORA)}")
+    return SyntheticAudioVisual(subjects=FLAGS.synthetic_subjects, seed=FLAGS.synthetic_seed).corpus()
 
 
 def main() -> None:
-    # Imported here, so that --help answers at once.
-    from gaitav.audio_visual.experiment import run_experiment
-    from gaitav.report.audio_visual import summary_tables
-    from gaitav.report.tables import as_text
-    from gaitav_datasets.banca import Banca
-    from gaitav_datasets.librispeech_london import LibrispeechLondon
-    from gaitav_datasets.ravdess import Ravdess
-    from gaitav_datasets.synthetic_audio_visual import SyntheticAudioVisual
-
     config = cli.config_from_flags(Config)
-    builders = {builder.name: builder for builder in (Banca, Ravdess, LibrispeechLondon)}
-    if FLAGS.dataset in builders:
-        builder = builders[FLAGS.dataset](source_dir=FLAGS.data_dir)
-    elif FLAGS.data_dir is None:
-        builder = SyntheticAudioVisual()
-    else:
-        raise GaitavError(f"--data_dir needs --dataset, one of {', '.join(_CORPORA)}")
-    folder, results = run_experiment(builder.corpus(), config, cli.split_seeds(), FLAGS.out_dir)
-    print(*map(as_text, summary_tables(results)), textwrap.fill(results["source"], 110), sep="\n\n")
-    print(f"\nReport: {folder / 'report.html'}")
+    plan = plan_experiment(load_corpus(), cli.split_seeds(), config)
+    out_dir = Path(FLAGS.out_dir or default_run_dir("audio_visual", plan.settings)).expanduser()
+    print(f"Data: {plan.source}\nRun: {out_dir}", file=sys.stderr)
+    tables = map(as_text, summary_tables(run_experiment(plan, out_dir, cli.progress_bar)))
+    print(*tables, f"Data: {plan.source}\nReport: {out_dir / 'report.html'}", sep="\n\n")
 
 
 if __name__ == "__main__":
-    cli.define_common_flags([*_CORPORA, _SYNTHETIC], default_seeds=1)
-    cli.define_config_flags(Config)
+    define_flags()
     cli.run(main)

@@ -75,9 +75,9 @@ def tune_weight(
     The weights 0 and 1 are left out, so that either classifier can still stand in for the other.
     """
 
-    def cost(weight: float) -> tuple[float, float, float]:
+    def cost(weight: float) -> tuple[int, float, float]:
         fused = np.nan_to_num(fuse(first, second, rule, weight), nan=0.5)
         squared_error = round(float(np.mean((fused - labels) ** 2)), 12)
-        return np.sum((fused > 0.5) != labels), squared_error, abs(weight - 0.5)
+        return int(np.sum((fused > 0.5) != labels)), squared_error, abs(weight - 0.5)
 
     return round(float(min(_WEIGHTS, key=cost)), 2)

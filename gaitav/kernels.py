@@ -3,7 +3,7 @@
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, ArrayLike, Float
+from jaxtyping import Array, Float
 
 __all__ = ["gram_matrix", "kernel", "kernel_product"]
 
@@ -13,7 +13,7 @@ _FEATURE_STEP = 8
 
 @jax.jit
 def kernel(
-    x: Float[Array, "n d"], y: Float[Array, "m d"], gamma: Float[ArrayLike, ""]
+    x: Float[Array, "n d"], y: Float[Array, "m d"], gamma: Float[Array, ""] | float
 ) -> Float[Array, "n m"]:
     """exp(-gamma |x - y|^2) for every pair of rows; a gamma of 0 stands for the linear kernel x . y."""
     dots = jnp.matmul(x, y.T, precision="highest")
@@ -22,7 +22,7 @@ def kernel(
 
 
 @jax.jit
-def _accumulate(total: Array, x: Array, y: Array, weights: Array, gamma: ArrayLike) -> Array:
+def _accumulate(total: Array, x: Array, y: Array, weights: Array, gamma: Array | float) -> Array:
     return total + jnp.matmul(kernel(x, y, gamma), weights, precision="highest")
 
 

@@ -170,7 +170,7 @@ def _solve(problems: Sequence[_Problem]) -> list[_Solutions]:
     with ThreadPoolExecutor(workers) as pool:
         for problem in problems:
             while running and (
-                len(running) >= workers
+                len(running) > workers
                 or sum(len(other.inputs) ** 2 for other, _, _ in running) + len(problem.inputs) ** 2
                 > MAX_EXAMPLES**2
             ):
@@ -228,6 +228,8 @@ def fit(
         raise GaitavError(f"An SVM trains on at most {MAX_EXAMPLES:,} examples, not {len(train.labels):,}.")
     if not all(np.isfinite(examples.features).all() for examples in (train, *development.values())):
         raise GaitavError("An SVM's features hold NaN or infinity.")
+    # LIBSVM works class by class, so in this order it reads the Gram matrix's rows straight through.
+    train = train.take(np.argsort(train.labels, kind="stable"))
     folds = subject_folds(train)
     projection = fit_projection(train.features, train.labels)
     inputs = _project(projection, train.features)

@@ -8,10 +8,9 @@ from typing import Any, ClassVar
 import numpy as np
 import tensorflow_datasets as tfds
 from PIL import Image
-from tqdm import tqdm
 
 from gaitav.io.fingerprint import fingerprint_files, fingerprint_value
-from gaitav.io.recordings import Corpus, Media, Recording, Source, load_media, usual_modalities
+from gaitav.io.takes import Corpus, Media, Recording, Source, load_media, usual_modalities
 from gaitav_datasets.base import FingerprintedBuilder, array_feature, source_folder
 
 __all__ = ["AudioVisualBuilder", "FolderBuilder"]
@@ -44,7 +43,7 @@ class AudioVisualBuilder(FingerprintedBuilder, skip_registration=True):
         )
 
     def _generate_examples(self) -> Iterator[tuple[str, dict[str, Any]]]:
-        for index, recording in enumerate(tqdm(self.recordings, "Reading", unit="file", disable=None)):
+        for index, recording in enumerate(self.recordings):
             media = self._load(index)
             jpegs = [_as_jpeg(image) for image in media.images]
             content = {
@@ -57,7 +56,7 @@ class AudioVisualBuilder(FingerprintedBuilder, skip_registration=True):
     def _media(self) -> Iterator[tuple[str, Media]]:
         for example in self.examples():
             jpegs = np.split(example["jpegs"], example["jpeg_ends"])[:-1]
-            images = [np.array(Image.open(io.BytesIO(jpeg), formats=["JPEG"])) for jpeg in jpegs]
+            images = [np.array(Image.open(io.BytesIO(jpeg.tobytes()), formats=["JPEG"])) for jpeg in jpegs]
             yield example["name"], Media(example["waveform"], images)
 
     def corpus(self) -> Corpus:

@@ -1,7 +1,7 @@
 """Real voices paired with other people's real faces."""
 
 from gaitav.io.librispeech_london import NOISE_FILES, ROOM_FILES, list_librispeech_london
-from gaitav.io.recordings import Corpus
+from gaitav.io.takes import Corpus
 from gaitav_datasets.audio_visual import FolderBuilder
 
 __all__ = ["LibrispeechLondon"]

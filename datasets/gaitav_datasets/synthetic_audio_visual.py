@@ -7,7 +7,7 @@ import numpy as np
 
 from gaitav.audio import synthetic as voices
 from gaitav.io.fingerprint import fingerprint_files, fingerprint_value
-from gaitav.io.recordings import IMAGES_PER_FILE, SAMPLE_RATE, Media, Recording
+from gaitav.io.takes import IMAGES_PER_FILE, SAMPLE_RATE, Media, Recording
 from gaitav.vision import synthetic as faces
 from gaitav_datasets.audio_visual import AudioVisualBuilder
 

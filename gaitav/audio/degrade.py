@@ -30,7 +30,7 @@ def _power(waveform: np.ndarray) -> float:
 
 def _excerpt(rng: np.random.Generator, noises: Sequence[np.ndarray], length: int) -> np.ndarray:
     """A stretch of one of the noises, from a random start, looped if it is too short."""
-    noise = noises[rng.integers(len(noises))]
+    noise = noises[int(rng.integers(len(noises)))]
     return noise[(rng.integers(len(noise)) + np.arange(length)) % len(noise)]
 
 
@@ -72,7 +72,7 @@ def noisy_room(
     snr_db: float = ROOM_SNR_DB,
 ) -> Waveform:
     """The adverse condition: one of the rooms, with one of the noises 5 dB below the reverberant speech."""
-    speech = reverberate(waveform, rooms[rng.integers(len(rooms))])
+    speech = reverberate(waveform, rooms[int(rng.integers(len(rooms)))])
     return add_noise(speech, _excerpt(rng, noises, len(waveform)), snr_db)
 
 

@@ -34,7 +34,8 @@ def draw_voice(rng: np.random.Generator, male: bool) -> Voice:
 
 
 def _vowel(rng: np.random.Generator, voice: Voice, length: int, sample_rate: int) -> np.ndarray:
-    f0 = voice.f0 * np.geomspace(*rng.lognormal(0, 0.08, 2), length)
+    start, end = rng.lognormal(0, 0.08, 2)
+    f0 = voice.f0 * np.geomspace(start, end, length)
     phase = 2 * np.pi * np.cumsum(f0) / sample_rate
     harmonics = np.arange(1, 0.45 * sample_rate // f0.max() + 1)
     pulses = np.cos(np.outer(phase, harmonics)).sum(axis=1)

@@ -1,1 +1,1 @@
-"""Pronobis and Magimai.-Doss's audio-visual gender recognition. `experiment.run_experiment` runs it."""
+"""Pronobis and Magimai.-Doss's audio-visual gender recognition. `experiment` is the way in."""

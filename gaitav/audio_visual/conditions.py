@@ -8,9 +8,9 @@ import numpy as np
 
 from gaitav.audio.degrade import generated_noise, generated_room, noisy_room, poor_microphone
 from gaitav.errors import GaitavError
-from gaitav.io.fingerprint import fingerprint_value
+from gaitav.io.fingerprint import fingerprint_files, fingerprint_value
 from gaitav.io.media import read_audio
-from gaitav.io.recordings import SAMPLE_RATE, Corpus, Media, Recording
+from gaitav.io.takes import SAMPLE_RATE, Corpus, Media, Recording
 from gaitav.vision.degrade import poor_camera, poor_light
 
 __all__ = ["Simulation", "load_simulation", "needs_simulation", "simulate", "takes"]
@@ -20,20 +20,26 @@ class Simulation(NamedTuple):
     noises: Sequence[np.ndarray]
     rooms: Sequence[np.ndarray]
     seed: int
+    files: dict[str, list[dict[str, str]]]  # under "noises" and "rooms", each file's name and fingerprint
 
 
 def needs_simulation(corpus: Corpus) -> bool:
     return all(recording.condition == "controlled" for recording in corpus.recordings)
 
 
-def load_simulation(noise_files: Sequence[Path], room_files: Sequence[Path], seed: int = 0) -> Simulation:
+def load_simulation(
+    noise_files: Sequence[Path | str], room_files: Sequence[Path | str], seed: int = 0
+) -> Simulation:
     """Reads the noises and the rooms' impulse responses, and generates a kind that has no file."""
-    noises = [_read_sound(path) for path in noise_files]
-    rooms = [_read_sound(path) for path in room_files]
+    noises, rooms = ([Path(name).expanduser() for name in names] for names in (noise_files, room_files))
     return Simulation(
-        noises or [generated_noise(np.random.default_rng([seed, 0]), SAMPLE_RATE)],
-        rooms or [generated_room(np.random.default_rng([seed, 1]), SAMPLE_RATE)],
+        list(map(_read_sound, noises)) or [generated_noise(np.random.default_rng([seed, 0]), SAMPLE_RATE)],
+        list(map(_read_sound, rooms)) or [generated_room(np.random.default_rng([seed, 1]), SAMPLE_RATE)],
         seed,
+        {
+            kind: [{"file": path.name, "fingerprint": fingerprint_files([path])} for path in paths]
+            for kind, paths in [("noises", noises), ("rooms", rooms)]
+        },
     )
 
 

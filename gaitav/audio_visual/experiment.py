@@ -1,44 +1,136 @@
-"""The whole audio-visual experiment as one call."""
+"""The whole audio-visual experiment: corpus -> draws -> features -> systems -> figures -> a run's folder."""
 
+import contextlib
 import dataclasses
-from collections.abc import Sequence
+import itertools
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from tqdm import tqdm
 
 from gaitav.audio_visual.conditions import Simulation, load_simulation, needs_simulation, takes
 from gaitav.audio_visual.config import Config
 from gaitav.audio_visual.features import compute_features
 from gaitav.audio_visual.findings import check_findings
 from gaitav.audio_visual.predict import Outcome, conditions_of, predict_draw
-from gaitav.audio_visual.protocol import ROLES, check_corpus, draw_subjects
+from gaitav.audio_visual.protocol import ROLES, Draw, check_corpus, draw_subjects
 from gaitav.audio_visual.scores import PREDICTION_COLUMNS, prediction_rows, score, set_sizes
-from gaitav.audio_visual.systems import SYSTEMS, SvmSystem, select_systems
+from gaitav.audio_visual.systems import SYSTEMS, needed_blocks, select_systems
 from gaitav.errors import GaitavError
-from gaitav.io.fingerprint import fingerprint_files
-from gaitav.io.recordings import Corpus
-from gaitav.io.runs import claim_run, default_run_dir, write_results
+from gaitav.io.runs import claim_run, write_results
+from gaitav.io.splits import SPLIT_COLUMNS
 from gaitav.io.tables import write_table
+from gaitav.io.takes import Corpus
 from gaitav.report.audio_visual import build_report
 from gaitav.report.page import write_report
 from gaitav.svm import MAX_EXAMPLES, Grid
 
-__all__ = ["Run", "run_experiment"]
+__all__ = ["Plan", "plan_experiment", "run_experiment"]
 
-_KIND = "audio_visual"
+# From a stage's name and unit, a context that gives `on_progress(done, total)`.
+Progress = Callable[[str, str], contextlib.AbstractContextManager[Callable[[int, int], None]]]
 
 
-class Run(NamedTuple):
-    folder: Path
-    results: dict[str, Any]  # as in results.json
+class Plan(NamedTuple):
+    """Everything that decides a run's figures, checked, before any recording is decoded."""
+
+    corpus: Corpus
+    draws: Sequence[Draw]
+    systems: Sequence[str]
+    grid: Grid
+    simulation: Simulation | None
+
+    @property
+    def source(self) -> str:
+        text = f"{self.corpus.description} {len({r.subject for r in self.corpus.recordings})} subjects."
+        if self.simulation:
+            noises, rooms = (
+                ", ".join(Path(entry["file"]).stem for entry in entries) or "generated"
+                for entries in self.simulation.files.values()
+            )
+            text += f" The degraded and adverse conditions are simulated (noise: {noises}; room: {rooms})."
+        return text
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {
+            "systems": list(self.systems),
+            "grid": dataclasses.asdict(self.grid),
+            "seeds": [draw.seed for draw in self.draws],
+            "data_fingerprint": self.corpus.fingerprint,
+            "simulation": self.simulation and {"seed": self.simulation.seed, **self.simulation.files},
+        }
+
+
+def plan_experiment(corpus: Corpus, seeds: Iterable[int] = (0,), config: Config | None = None) -> Plan:
+    """The defaults are the paper's.
+
+    Args:
+        corpus: from a builder's `corpus()`, or your own recordings.
+        seeds: one for each draw of subjects.
+        config: the systems, the SVM's grid and the simulated conditions.
+    """
+    config = config or Config()
+    check_corpus(corpus)
+    draws = [draw_subjects(corpus.recordings, seed) for seed in dict.fromkeys(map(int, seeds))]
+    if not draws:
+        raise GaitavError("an experiment needs at least one seed")
+    systems = _runnable_systems(corpus, config.systems)
+    return Plan(
+        corpus, draws, systems, Grid(config.svm_costs, config.svm_gammas), _simulation(corpus, config)
+    )
+
+
+def run_experiment(
+    plan: Plan,
+    out_dir: Path | str,
+    progress: Progress = lambda stage, unit: contextlib.nullcontext(lambda done, total: None),
+) -> dict[str, Any]:
+    """Runs the plan, writes all outputs in `out_dir`, and returns what `results.json` holds."""
+    out_dir, corpus = Path(out_dir), plan.corpus
+    with claim_run(out_dir, plan.settings):
+        files = sum(3 if plan.simulation and r.session == "test" else 1 for r in corpus.recordings)
+        with progress("Features", "file") as on_progress:
+            features = compute_features(
+                takes(corpus, plan.simulation), needed_blocks(plan.systems), lambda n: on_progress(n, files)
+            )
+        with progress("Training", "system") as on_progress:
+            done, total = itertools.count(1), len(plan.draws) * len(plan.systems)
+            outcomes = [
+                predict_draw(features, plan.systems, draw, plan.grid, lambda: on_progress(next(done), total))
+                for draw in plan.draws
+            ]
+        scores = score(features, outcomes)
+        results = {
+            "config": {**plan.settings, "max_training_examples": MAX_EXAMPLES},
+            "data": {
+                "source": plan.source,
+                "fingerprint": corpus.fingerprint,
+                "modalities": corpus.modalities,
+                "conditions": conditions_of(features),
+                "sets": [set_sizes(features, draw) for draw in plan.draws],
+            },
+            "findings": check_findings(scores),
+            "scores": scores,
+        }
+        roles = (
+            ("audio_visual", draw.seed, subject, role)
+            for draw in plan.draws
+            for role in ROLES
+            for subject in getattr(draw, role)
+        )
+        write_table(out_dir / "splits.csv", SPLIT_COLUMNS, roles)
+        write_table(out_dir / "predictions.csv", PREDICTION_COLUMNS, prediction_rows(features, outcomes))
+        write_results(out_dir, results)
+        write_report(out_dir, build_report(results, _face_pictures(outcomes[0])))
+    return results
 
 
 def _runnable_systems(corpus: Corpus, names: Sequence[str]) -> list[str]:
     wanted = select_systems(names)
     systems = [name for name in wanted if SYSTEMS[name].modality in corpus.modalities]
-    # Leaving out a system that was asked for by name would pass unseen.
+    # Only "all" bends to the data: leaving out a system that was asked for by name would pass unseen.
     if not systems or (systems != wanted and wanted != list(SYSTEMS)):
         name = next(name for name in wanted if name not in systems)
         raise GaitavError(
@@ -47,33 +139,15 @@ def _runnable_systems(corpus: Corpus, names: Sequence[str]) -> list[str]:
     return systems
 
 
-def _simulation(corpus: Corpus, config: Config) -> tuple[Simulation | None, dict[str, Any] | None]:
-    """The simulation that the corpus needs, if any, and the record of the files behind it."""
-    if not needs_simulation(corpus):
-        if config.noise_files or config.room_files:
-            raise GaitavError(
-                f"{corpus.name} has its own conditions, so noise_files and room_files do not apply"
-            )
-        return None, None
-    noises = [Path(name).expanduser() for name in config.noise_files or corpus.noise_files]
-    rooms = [Path(name).expanduser() for name in config.room_files or corpus.room_files]
-    simulation = load_simulation(noises, rooms, config.degradation_seed)
-    return simulation, {
-        kind: [{"file": path.name, "fingerprint": fingerprint_files([path])} for path in paths]
-        for kind, paths in [("noises", noises), ("rooms", rooms)]
-    }
-
-
-def _source(corpus: Corpus, simulated: dict[str, Any] | None) -> str:
-    """The line under every table and figure."""
-    text = f"{corpus.description} {len({r.subject for r in corpus.recordings})} subjects."
-    if simulated:
-        noises, rooms = (
-            ", ".join(Path(entry["file"]).stem for entry in simulated[kind]) or "generated"
-            for kind in ("noises", "rooms")
+def _simulation(corpus: Corpus, config: Config) -> Simulation | None:
+    if needs_simulation(corpus):
+        noises, rooms = config.noise_files or corpus.noise_files, config.room_files or corpus.room_files
+        return load_simulation(noises, rooms, config.degradation_seed)
+    if config.noise_files or config.room_files or config.degradation_seed:
+        raise GaitavError(
+            f"{corpus.name} has its own conditions, so noise_files, room_files and degradation_seed do not apply"
         )
-        text += f" The degraded and adverse conditions are simulated (noise: {noises}; room: {rooms})."
-    return text
+    return None
 
 
 def _face_pictures(outcome: Outcome) -> dict[str, np.ndarray]:
@@ -85,68 +159,3 @@ def _face_pictures(outcome: Outcome) -> dict[str, np.ndarray]:
             for number, row in enumerate(components[:shown], start=1):
                 pictures[f"Eigenface {number}" if shown > 1 else "Fisherface"] = row
     return pictures
-
-
-def run_experiment(
-    corpus: Corpus,
-    config: Config = Config(),  # noqa: B008
-    seeds: Sequence[int] = (0,),
-    out_dir: str | Path | None = None,
-) -> Run:
-    """Runs the systems on a draw of subjects for each seed, and writes the run's folder.
-
-    Args:
-        corpus: from a builder, as `gaitav_datasets.ravdess.Ravdess(source_dir=...).corpus()`.
-        config: the systems, the SVM's grid and the simulated conditions.
-        seeds: one for each draw.
-        out_dir: by default a folder in `runs/` that is named after the settings.
-    """
-    if not seeds or len(set(seeds)) < len(seeds):
-        raise GaitavError(f"seeds must be one or more different numbers, not {list(seeds)}")
-    check_corpus(corpus)
-    systems = _runnable_systems(corpus, config.systems)
-    grid = Grid(config.svm_costs, config.svm_gammas)
-    simulation, simulated = _simulation(corpus, config)
-    settings = {
-        "kind": _KIND,
-        "seeds": list(seeds),
-        "data": {"fingerprint": corpus.fingerprint, "simulated": simulated},
-        # The files count by their content, above, and not by where they lie.
-        "config": {k: v for k, v in dataclasses.asdict(config).items() if not k.endswith("_files")}
-        | {"systems": systems},
-    }
-    folder = Path(out_dir).expanduser() if out_dir else default_run_dir(_KIND, settings)
-    with claim_run(folder, settings):
-        blocks = {
-            block for name in systems if isinstance(s := SYSTEMS[name], SvmSystem) for block in s.blocks
-        }
-        total = sum(3 if simulation and r.session == "test" else 1 for r in corpus.recordings)
-        features = compute_features(tqdm(takes(corpus, simulation), "Features", total, disable=None), blocks)
-        draws = [draw_subjects(corpus.recordings, seed) for seed in seeds]
-        with tqdm(desc="Systems", total=len(draws) * len(systems), disable=None) as bar:
-            outcomes = [predict_draw(features, systems, draw, grid, bar.update) for draw in draws]
-
-        scores = score(features, outcomes)
-        results = {
-            **settings,
-            "data": {
-                "name": corpus.name,
-                "fingerprint": corpus.fingerprint,
-                "simulated": simulated,
-                "modalities": corpus.modalities,
-            },
-            "source": _source(corpus, simulated),
-            "conditions": conditions_of(features),
-            "max_training_examples": MAX_EXAMPLES,
-            "sets": [set_sizes(features, draw) for draw in draws],
-            "findings": check_findings(scores),
-            "scores": scores,
-        }
-        roles = [
-            (_KIND, d.seed, subject, role) for d in draws for role in ROLES for subject in getattr(d, role)
-        ]
-        write_table(folder / "splits.csv", ("experiment", "split", "subject", "role"), roles)
-        write_table(folder / "predictions.csv", PREDICTION_COLUMNS, prediction_rows(features, outcomes))
-        write_results(folder, results)
-        write_report(folder, build_report(results, _face_pictures(outcomes[0])))
-    return Run(folder, results)

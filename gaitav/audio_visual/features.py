@@ -10,7 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from gaitav import audio
-from gaitav.io.recordings import IMAGES_PER_FILE, SAMPLE_RATE, Media, Recording
+from gaitav.io.takes import IMAGES_PER_FILE, SAMPLE_RATE, Media, Recording
 from gaitav.parallel import usable_cores
 from gaitav.vision import CROP_SHAPE, find_face
 
@@ -26,8 +26,8 @@ class Features(NamedTuple):
     recordings: Sequence[Recording]
     blocks: dict[str, np.ndarray]
     """By name, (recordings, frames or images, values), with NaN where there is no voiced frame or no face."""
-    offered: dict[str, np.ndarray]
-    """For "audio", whether each recording has sound; for "visual", how many images it has."""
+    images: np.ndarray
+    """How many images each recording has, with a face or without."""
 
 
 def _cepstra(function: Callable, count: int, waveform: Any, sample_rate: int, length: Any) -> Any:
@@ -79,17 +79,21 @@ def _face_pixels(images: Sequence[np.ndarray]) -> np.ndarray:
     return pixels
 
 
-def compute_features(takes: Iterable[tuple[Recording, Media]], names: Collection[str]) -> Features:
+def compute_features(
+    takes: Iterable[tuple[Recording, Media]],
+    names: Collection[str],
+    on_progress: Callable[[int], None] = lambda done: None,
+) -> Features:
     """The named blocks: "face", "f0", "formants", or cepstra such as "plp19", with "plp19_deltas"."""
     voice_names = tuple(sorted(set(names) - {"face"}))
     found: dict[Recording, dict[str, np.ndarray]] = {}
-    offered = {}
+    images = {}
     takes = iter(takes)
     with ThreadPoolExecutor(usable_cores()) as pool:
         while chunk := dict(itertools.islice(takes, _CHUNK)):
             for recording, media in chunk.items():
                 found[recording] = {}
-                offered[recording] = len(media.waveform) > 0, min(len(media.images), IMAGES_PER_FILE)
+                images[recording] = min(len(media.images), IMAGES_PER_FILE)
             if voice_names:
                 voices = _voiced_frames([media.waveform for media in chunk.values()], voice_names)
                 found.update(zip(chunk, voices, strict=True))
@@ -97,7 +101,7 @@ def compute_features(takes: Iterable[tuple[Recording, Media]], names: Collection
                 faces = pool.map(_face_pixels, [media.images for media in chunk.values()])
                 for recording, pixels in zip(chunk, faces, strict=True):
                     found[recording]["face"] = pixels
+            on_progress(len(found))
     recordings = sorted(found)
     blocks = {name: np.stack([found[recording].pop(name) for recording in recordings]) for name in set(names)}
-    sounds, images = np.array([offered[recording] for recording in recordings], int).T
-    return Features(recordings, blocks, {"audio": sounds, "visual": images})
+    return Features(recordings, blocks, np.array([images[recording] for recording in recordings]))

@@ -11,7 +11,7 @@ from gaitav.audio_visual.protocol import Draw, role_mask
 from gaitav.audio_visual.systems import SYSTEMS, Fusion, MeanSystem, SvmSystem, fusions
 from gaitav.errors import GaitavError
 from gaitav.fusion import RULES, fuse, sum_rule, tune_weight
-from gaitav.io.recordings import CONDITIONS
+from gaitav.io.takes import CONDITIONS
 
 __all__ = ["Outcome", "Prediction", "conditions_of", "examples", "predict_draw"]
 

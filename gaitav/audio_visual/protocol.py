@@ -8,7 +8,7 @@ import numpy as np
 
 from gaitav.errors import GaitavError
 from gaitav.evaluation.splits import stratified_split
-from gaitav.io.recordings import Corpus, Recording
+from gaitav.io.takes import Corpus, Recording
 
 __all__ = ["ROLES", "Draw", "check_corpus", "draw_subjects", "role_mask"]
 

@@ -11,7 +11,7 @@ from gaitav.audio_visual.predict import Outcome, conditions_of
 from gaitav.audio_visual.protocol import ROLES, Draw, role_mask
 from gaitav.audio_visual.systems import SYSTEMS
 from gaitav.evaluation.metrics import binary_metrics, summarise
-from gaitav.io.recordings import Recording
+from gaitav.io.takes import Recording
 
 __all__ = ["INSTANCES", "PREDICTION_COLUMNS", "prediction_rows", "score", "set_sizes"]
 
@@ -28,10 +28,10 @@ def _tested(features: Features, draw: Draw) -> dict[str, tuple[np.ndarray, list[
     return {name: (mask, list(itertools.compress(features.recordings, mask))) for name, mask in masks.items()}
 
 
-def _counted(instances: np.ndarray, modality: str, offered: np.ndarray) -> np.ndarray:
+def _counted(instances: np.ndarray, modality: str, images: np.ndarray) -> np.ndarray:
     """How many instances of each file count: every image, or every voiced frame, and for a mute file 130."""
     if modality == "visual":
-        return np.maximum(offered, 1)
+        return np.maximum(images, 1)
     voiced = np.sum(~np.isnan(instances), axis=1)
     return np.where(voiced > 0, voiced, FRAMES_PER_FILE)
 
@@ -52,12 +52,12 @@ def _score_draw(features: Features, outcome: Outcome) -> dict[str, dict]:
             files, instances, tuned = predictions[condition]
             entry = {
                 "file": _by_group(files, labels, known),
-                "undecided_files": np.isnan(files).sum(),
+                "undecided_files": float(np.isnan(files).sum()),
                 **tuned,
             }
             if instances is not None:
                 modality = SYSTEMS[system].modality
-                counts = _counted(instances, modality, features.offered[modality][mask])
+                counts = _counted(instances, modality, features.images[mask])
                 counted = instances[np.arange(instances.shape[1]) < counts[:, None]]
                 entry[INSTANCES[modality]] = _by_group(counted, labels.repeat(counts), known.repeat(counts))
             scores[system][condition] = entry
@@ -114,7 +114,7 @@ def set_sizes(features: Features, draw: Draw) -> list[dict[str, Any]]:
             "male": sum(people.values()),
             "known": len(set(people) & set(draw.train)),
             "files": int(mask.sum()),
-            "images": int(features.offered["visual"][mask].sum()),
+            "images": int(features.images[mask].sum()),
             **{name: int(count[mask].sum()) for name, count in sorted(found.items())},
         }
         sizes.append({"role": role, "condition": condition, **counts})

@@ -11,7 +11,7 @@ from gaitav.fusion import RULES
 from gaitav.subspace import Subspace, trim
 from gaitav.vision import CROP_SHAPE, fit_eigenfaces, fit_fisherfaces
 
-__all__ = ["SYSTEMS", "Fusion", "MeanSystem", "SvmSystem", "fusions", "select_systems"]
+__all__ = ["SYSTEMS", "Fusion", "MeanSystem", "SvmSystem", "fusions", "needed_blocks", "select_systems"]
 
 
 class SvmSystem(NamedTuple):
@@ -81,6 +81,10 @@ def fusions(systems: Collection[str]) -> list[Fusion]:
         for rule in RULES
         for tuned in (False, True)
     ]
+
+
+def needed_blocks(systems: Collection[str]) -> set[str]:
+    return {block for name in systems if isinstance(s := SYSTEMS[name], SvmSystem) for block in s.blocks}
 
 
 def select_systems(names: Sequence[str]) -> list[str]:

@@ -4,8 +4,8 @@ from collections import defaultdict
 from pathlib import Path
 
 from gaitav.errors import GaitavError
-from gaitav.io.recordings import Recording, Source, is_male
 from gaitav.io.tables import Row, read_table, whole_number
+from gaitav.io.takes import Recording, Source, is_male
 
 __all__ = ["NOISE_FILES", "ROOM_FILES", "list_librispeech_london"]
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from gaitav.errors import GaitavError
-from gaitav.io.recordings import Recording, Source, matching_files
+from gaitav.io.takes import Recording, Source, matching_files
 
 __all__ = ["list_ravdess"]
 

@@ -40,7 +40,7 @@ def _headers(*titles: str) -> list[str]:
 
 
 def _over_draws(results: Results) -> str:
-    draws = len(results["seeds"])
+    draws = len(results["config"]["seeds"])
     return (
         "One draw of subjects."
         if draws == 1
@@ -61,7 +61,7 @@ def _pairs(results: Results) -> list[Fusion]:
 def _file_table(
     results: Results, name: str, title: str, systems: Sequence[str], groups: Sequence[str]
 ) -> Table:
-    cases = [(condition, group) for condition in results["conditions"] for group in groups]
+    cases = [(condition, group) for condition in results["data"]["conditions"] for group in groups]
     rows = [
         [
             system,
@@ -98,11 +98,11 @@ def _findings_table(results: Results, with_evidence: bool) -> Table:
 
 
 def _sets_table(results: Results) -> Table:
-    sets = results["sets"][0]
+    sets = results["data"]["sets"][0]
     columns = [name.replace("_", " ").capitalize() for name in sets[0]]
     caption = (
-        f"The draw with seed {results['seeds'][0]}. Known subjects gave another session to training. "
-        f"An SVM trains on at most {results['max_training_examples']:,} frames or images, evenly spaced."
+        f"The draw with seed {results['config']['seeds'][0]}. Known subjects gave another session to training. "
+        f"An SVM trains on at most {results['config']['max_training_examples']:,} frames or images, evenly spaced."
     )
     return Table(
         "table1_sets", "Table 1: the sets", columns, [[str(v) for v in row.values()] for row in sets], caption
@@ -121,7 +121,7 @@ def _modality_items(results: Results, modality: str, number: int) -> Iterator[Ta
     for stem, heading, shown in figures:
         panels = {
             c: [Bar(s, modality, _accuracy(scores[s][c], level), _accuracy(scores[s][c])) for s in shown]
-            for c in results["conditions"]
+            for c in results["data"]["conditions"]
         }
         yield Plot(stem, heading, nested_bars(panels, f"{level} accuracy", "file accuracy"), _BARS)
     rows = [
@@ -149,11 +149,11 @@ def _fusion_items(
     pairs, scores = _pairs(results), results["scores"]
     singles = [s for s in results["config"]["systems"] if any(s in pair[:2] for pair in pairs)]
     panels: dict[str, list[Bar]] = {}
-    for c in results["conditions"]:
+    for c in results["data"]["conditions"]:
         panels[c] = [Bar(s, SYSTEMS[s].modality, *[_accuracy(scores[s][c])] * 2) for s in singles]
     rows = []
     for pair in pairs:
-        for condition in results["conditions"]:
+        for condition in results["data"]["conditions"]:
             label = f"{pair.audio}+{pair.visual}"
             wide, narrow = (scores[pair._replace(**change).name][condition] for change in variants.values())
             panels[condition].append(Bar(label, "fusion", _accuracy(wide), _accuracy(narrow)))
@@ -199,4 +199,4 @@ def build_report(results: Results, face_pictures: Mapping[str, np.ndarray]) -> R
         weights = {"Equal weights": {}, "Tuned weights": {"tuned": True}}
         items += _fusion_items(results, "fig5_weights", "Fig. 5: weights, with the sum rule", weights)
         items.append(_file_table(results, "all_fusions", "File accuracy of every fusion", fused, _GROUPS))
-    return Report("Gender from voice and face", results["source"], items, notes)
+    return Report("Gender from voice and face", results["data"]["source"], items, notes)

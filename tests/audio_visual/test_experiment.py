@@ -1,0 +1,94 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pandas
+import pytest
+
+from gaitav import audio
+from gaitav.audio.synthetic import Voice, speak
+from gaitav.audio_visual.config import Config
+from gaitav.audio_visual.experiment import plan_experiment, run_experiment
+from gaitav.audio_visual.features import compute_features
+from gaitav.audio_visual.systems import SYSTEMS, needed_blocks
+from gaitav.errors import GaitavError
+from gaitav.io.takes import Media, Recording
+from gaitav.vision.synthetic import draw_looks, photograph
+from gaitav_datasets.synthetic_audio_visual import SyntheticAudioVisual
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    corpus = SyntheticAudioVisual(subjects=16, seconds=0.7, images=1).corpus()
+    folder = tmp_path_factory.mktemp("run")
+    run_experiment(plan_experiment(corpus, [3, 4], Config(svm_costs=(1.0,), svm_gammas=(1.0,))), folder)
+    return corpus, folder, json.loads((folder / "results.json").read_text())
+
+
+def test_results_can_be_recomputed_from_the_csv_files(run):
+    _, folder, results = run
+    rows, splits = pandas.read_csv(folder / "predictions.csv"), pandas.read_csv(folder / "splits.csv")
+    assert ",".join(rows) == "system,condition,split,subject,recording,known,label,probability"
+    assert set(rows.system) == set(results["scores"])
+    assert len(results["scores"]) == 14 + 12 * 2 * 4
+    rows["right"] = (rows.probability > 0.5) == rows.label
+    for key, value in rows.groupby(["system", "condition", "known", "split"]).right.mean().items():
+        system, condition, known, seed = key
+        stored = results["scores"][system][condition]["file"]["known" if known else "unknown"]
+        assert stored["accuracy"]["values"][seed - 3] == pytest.approx(value)
+    roles = splits.groupby(["split", "role"]).subject.agg(set)
+    for seed, tested in rows.groupby("split"):
+        assert set(tested.subject) == roles[seed, "test"]
+        assert (tested.known == tested.subject.isin(roles[seed, "train"])).all()
+    assert (rows.label == rows.subject.str[-1].astype(int) % 2).all()
+
+
+def test_synthetic_people_pass_through_the_detectors_and_are_recognised(run):
+    results = run[2]
+    for sizes in results["data"]["sets"][0]:
+        assert sizes["images_with_a_face"] >= 0.8 * sizes["images"] > 0
+        assert sizes["voiced_frames"] > 10 * sizes["files"]
+    for system in ["f0", "plp19_delta", "fisherfaces", "f0+fisherfaces_sum"]:
+        assert results["scores"][system]["controlled"]["file"]["all"]["accuracy"]["mean"] > 0.7
+    assert "not tested" not in {finding["verdict"] for finding in results["findings"]}
+
+
+def test_the_report_has_the_papers_figures_and_names_its_data(run):
+    folder = run[1]
+    figures = {path.stem for path in folder.glob("figures/*.pdf")}
+    assert figures == {"fig2_audio", "audio_features", "fig3_visual", "faces", "fig4_rules", "fig5_weights"}
+    texts = [folder / "report.html", folder / "results.json", *folder.glob("tables/*.tex")]
+    assert len(texts) == 9
+    assert all("SYNTHETIC" in path.read_text() and "simulated" in path.read_text() for path in texts)
+
+
+def test_other_settings_do_not_overwrite_a_run(run):
+    with pytest.raises(GaitavError, match="other settings"):
+        run_experiment(plan_experiment(run[0], [3, 4], Config(degradation_seed=1)), run[1])
+
+
+def test_features_are_the_first_voiced_frames_with_deltas_taken_before_selection():
+    rng = np.random.default_rng(0)
+    speech, face = speak(rng, Voice(120.0, 1.0, 0.05), 3.0), photograph(rng, draw_looks(rng, True))
+    contents = [Media(speech, [face, face * 0]), Media(speech[:8000], [face] * 7), Media(speech[:0], [])]
+    takes = [(Recording(str(i), "a", True, "test"), media) for i, media in enumerate(contents)]
+    features = compute_features(takes[::-1], needed_blocks(SYSTEMS))
+
+    voiced = np.flatnonzero(audio.pitch(speech, 16000).voiced)[:130]
+    static = audio.plp(speech, 16000, 20)[:, 1:]
+    np.testing.assert_allclose(features.blocks["plp19"][0], static[voiced], atol=1e-3)
+    np.testing.assert_allclose(features.blocks["plp19_deltas"][0], audio.deltas(static)[voiced], atol=1e-3)
+    frames, faces = (
+        np.isfinite(features.blocks[name][..., 0]).sum(axis=1).tolist() for name in ("f0", "face")
+    )
+    assert frames[0] == 130 > frames[1] > frames[2] == 0
+    assert (faces, features.images.tolist()) == ([1, 5, 0], [2, 5, 0])
+
+
+def test_the_command_runs_from_any_folder(tmp_path):
+    command = [sys.executable, "-m", "experiments.audio_visual", "--systems=f0", "--synthetic_subjects=8"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "SYNTHETIC" in done.stdout
+    assert (tmp_path / done.stdout.split("Report: ")[1].strip()).is_file()

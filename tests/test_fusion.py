@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+
+from gaitav.fusion import RULES, fuse, product_rule, sum_rule, tune_weight
+
+rules = pytest.mark.parametrize("rule", RULES.values())
+
+
+def test_rules_follow_their_formulas():
+    p, weights = np.random.default_rng(0).uniform(size=(50, 3)), np.array([0.2, 0.3, 0.5])
+    np.testing.assert_allclose(sum_rule(p, 10 * weights), p @ weights)
+    male, female = np.prod(p**weights, axis=1), np.prod((1 - p) ** weights, axis=1)
+    np.testing.assert_allclose(product_rule(p, 10 * weights), male / (male + female))
+
+
+def test_rules_decide_alike_for_two_votes_but_not_for_more():
+    first, second = np.random.default_rng(0).uniform(size=(2, 500))
+    assert ((fuse(first, second, sum_rule) > 0.5) == (fuse(first, second, product_rule) > 0.5)).all()
+    frames = np.array([0.8, 0.8, 0.001])
+    assert product_rule(frames) < 0.5 < sum_rule(frames)
+
+
+@rules
+def test_what_is_missing_has_no_vote(rule):
+    fused = fuse(np.array([0.9, np.nan, np.nan]), np.array([np.nan, 0.2, np.nan]), rule, 0.05)
+    np.testing.assert_allclose(fused, [0.9, 0.2, np.nan])
+
+
+@rules
+def test_certain_votes_that_conflict_stay_finite(rule):
+    assert rule(np.array([0, 1], np.float32)) == pytest.approx(0.5, abs=1e-4)
+
+
+@rules
+def test_tuning_favours_the_better_classifier(rule):
+    rng = np.random.default_rng(0)
+    labels = np.arange(200) % 2 == 0
+    good, useless = np.where(labels, 0.6, 0.4), rng.uniform(size=200)
+    assert tune_weight(good, useless, labels, rule) > 0.8
+    assert tune_weight(useless, good, labels, rule) < 0.2
+    assert tune_weight(good, good, labels, rule) == 0.5
