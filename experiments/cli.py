@@ -1,15 +1,25 @@
 """What the commands share: common flags, JAX's set-up, and faults shown as one line."""
 
+import contextlib
 import dataclasses
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
 from absl import app, flags, logging
+from tqdm import tqdm
 
 from gaitav.errors import GaitavError
 
-__all__ = ["config_from_flags", "define_common_flags", "define_config_flags", "run", "split_seeds"]
+__all__ = [
+    "config_from_flags",
+    "define_common_flags",
+    "define_config_flags",
+    "progress_bar",
+    "refuse_flags",
+    "run",
+    "split_seeds",
+]
 
 FLAGS = flags.FLAGS
 Config = TypeVar("Config")
@@ -59,6 +69,31 @@ def config_from_flags(config_class: type[Config]) -> Config:
     return config_class(**values)
 
 
+def refuse_flags(names: Iterable[str], context: str) -> None:
+    """A flag that would be ignored is an error: a sweep over it would look like a finding."""
+    for name in names:
+        if FLAGS[name].value != FLAGS[name].default:
+            raise GaitavError(f"--{name} does not apply to {context}")
+
+
+@contextlib.contextmanager
+def progress_bar(description: str, unit: str) -> Iterator[Callable[[int, int], None]]:
+    """Gives an `on_progress(done, total)` that shows the time left. Work done before its first call is not timed."""
+    with contextlib.ExitStack() as stack:
+        bars: list[tqdm] = []
+
+        def on_progress(done: int, total: int) -> None:
+            if not bars:
+                seconds = 0.5 if sys.stderr.isatty() else 20  # spare the logs of batch jobs
+                bar = tqdm(
+                    desc=description, total=total, initial=done, unit=unit, mininterval=seconds, smoothing=0
+                )
+                bars.append(stack.enter_context(bar))
+            bars[0].update(done - bars[0].n)
+
+        yield on_progress
+
+
 def run(main: Callable[[], None]) -> None:
     """Parses the flags, sets JAX up and calls `main`."""
 
@@ -80,7 +115,7 @@ def run(main: Callable[[], None]) -> None:
 
 
 def _configure_libraries() -> None:
-    import jax  # after the flags, so that --help answers at once
+    import jax
     import tensorflow_datasets as tfds
 
     from gaitav.io.cache import cache_dir

@@ -23,7 +23,7 @@ def run_mesh(devices: Sequence[Any] | None = None) -> Mesh:
     return Mesh(np.array(devices or jax.devices()), (_AXIS,))
 
 
-def wave_size(mesh: Mesh, runs: int, bytes_per_run: int, runs_per_device: int = 0) -> int:
+def wave_size(mesh: Mesh, runs: int, bytes_per_run: Callable[[], int], runs_per_device: int = 0) -> int:
     """How many runs to train at once: a multiple of the devices that fills the fewest waves evenly.
 
     Unless `runs_per_device` says otherwise, a CPU core takes one run, whose state then stays in its cache, and
@@ -32,7 +32,7 @@ def wave_size(mesh: Mesh, runs: int, bytes_per_run: int, runs_per_device: int = 
     if not runs_per_device:
         device = mesh.local_devices[0]
         memory = 0 if device.platform == "cpu" else (device.memory_stats() or {}).get("bytes_limit", 0)
-        runs_per_device = max(1, memory // 2 // bytes_per_run)
+        runs_per_device = max(1, memory // 2 // bytes_per_run()) if memory else 1
     waves = -(-runs // (runs_per_device * mesh.size))
     return -(-runs // (waves * mesh.size)) * mesh.size
 

@@ -32,7 +32,7 @@ def array_feature(shape: tuple[int | None, ...], dtype: type) -> tfds.features.T
 
 
 class FingerprintedBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=True):
-    """A builder with one split, `all`: subjects are split later, once for each seed.
+    """A builder with one split, `everyone`: subjects are split later, once for each seed.
 
     A subclass gives `_info` (with `metadata=tfds.core.MetadataDict()` if it has notes to keep) and
     `_generate_examples()`, and raises its `VERSION` when what it generates from the same files changes.
@@ -51,7 +51,7 @@ class FingerprintedBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=Tr
         super().__init__(data_dir=self._root, **{**kwargs, "file_format": "array_record"})
 
     def _split_generators(self, dl_manager: tfds.download.DownloadManager) -> dict[str, Any]:
-        return {"all": self._generate_examples()}
+        return {"everyone": self._generate_examples()}
 
     def download_and_prepare(self, **kwargs: Any) -> None:
         offline = tfds.download.DownloadConfig(try_download_gcs=False)
@@ -66,7 +66,7 @@ class FingerprintedBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=Tr
         """Prepares the data set if need be, and yields its examples, shuffled, with text as `str`."""
         with contextlib.redirect_stdout(io.StringIO()):  # TFDS prints where its cache is
             self.download_and_prepare()
-        for example in self.as_data_source("all"):
+        for example in self.as_data_source("everyone"):
             yield {name: _plain(value) for name, value in example.items()}
 
 

@@ -1,120 +1,49 @@
-"""Audio-visual corpora: what a reader lists, and how a listed recording is loaded."""
+"""Labelled inertial recordings, as every gait reader gives them."""
 
-import glob
-import re
-from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
+import hashlib
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from gaitav.errors import GaitavError
-from gaitav.io.media import read_audio, read_frames, read_image, track_kinds
-from gaitav.io.tables import Row
+__all__ = ["ADULT_AGE", "SAMPLE_RATE", "Corpus", "Recording", "Subject", "fingerprint_recordings"]
 
-__all__ = [
-    "CONDITIONS",
-    "IMAGES_PER_FILE",
-    "SAMPLE_RATE",
-    "Corpus",
-    "Media",
-    "Recording",
-    "Source",
-    "is_male",
-    "load_media",
-    "matching_files",
-    "usual_modalities",
-]
+SAMPLE_RATE = 100
+ADULT_AGE = 20
 
-CONDITIONS = ("controlled", "degraded", "adverse")
-SAMPLE_RATE = 16000
-IMAGES_PER_FILE = 5
+
+class Subject(NamedTuple):
+    id: str
+    gender: str  # "female" or "male"
+    age: float  # years
+
+    @property
+    def age_group(self) -> str:
+        return "teen" if self.age < ADULT_AGE else "adult"
 
 
 class Recording(NamedTuple):
-    """One "file" of the paper: a take of one person, with sound, pictures or both."""
-
     name: str
-    subject: str
-    male: bool
-    session: str  # "train", or "test" for the sessions that serve development and testing
-    condition: str = "controlled"
-
-
-class Media(NamedTuple):
-    waveform: np.ndarray  # at SAMPLE_RATE; empty where there is no sound
-    images: Sequence[np.ndarray]  # RGB
-
-
-class Source(NamedTuple):
-    """Where a recording is on disk. The video gives whatever `audio` and `images` do not."""
-
-    recording: Recording
-    audio: Path | None = None
-    images: tuple[Path, ...] = ()
-    video: Path | None = None
-    audio_seconds: tuple[float, float] | None = None  # the stretch to keep
-
-    @property
-    def files(self) -> list[Path]:
-        return [path for path in (self.audio, *self.images, self.video) if path]
-
-    @property
-    def sound_file(self) -> Path | None:
-        return self.audio or (self.video if self.video and "audio" in track_kinds(self.video) else None)
+    subject: Subject
+    # [samples, channels] at 100 Hz: Gx, Gy, Gz in rad/s, then Ax, Ay, Az in g, or the last three alone.
+    signal: np.ndarray
 
 
 class Corpus(NamedTuple):
-    """What an experiment runs on."""
-
-    name: str
-    description: str  # printed with every result
-    fingerprint: str
+    description: str  # names the data in every output
     recordings: Sequence[Recording]
-    media: Callable[[], Iterator[tuple[str, Media]]]  # each recording's name and content, in any order
-    modalities: tuple[str, ...] = ("audio", "visual")
-    noise_files: tuple[Path, ...] = ()  # for simulated conditions, unless the experiment names others
-    room_files: tuple[Path, ...] = ()
+    excluded: Mapping[str, str] = {}  # recording's name -> why it was left out
+    synthetic: bool = False
+
+    @property
+    def subjects(self) -> list[Subject]:
+        return sorted({recording.subject for recording in self.recordings})
 
 
-def load_media(source: Source) -> Media:
-    sound_file = source.sound_file
-    waveform = read_audio(sound_file, SAMPLE_RATE) if sound_file else np.zeros(0, np.float32)
-    images = [read_image(path) for path in source.images[:IMAGES_PER_FILE]]
-    if source.video and not images:
-        images = list(read_frames(source.video, IMAGES_PER_FILE))
-    if source.audio_seconds:
-        start, stop = (round(seconds * SAMPLE_RATE) for seconds in source.audio_seconds)
-        if len(waveform) < stop - SAMPLE_RATE // 100:
-            raise GaitavError(
-                f"{sound_file}: truncated: it lasts {len(waveform) / SAMPLE_RATE:.2f} s, "
-                f"and {stop / SAMPLE_RATE:g} s are needed"
-            )
-        waveform = waveform[start:stop]
-    return Media(waveform, images)
-
-
-def usual_modalities(sources: Sequence[Source]) -> tuple[str, ...]:
-    """Those that more than half of the recordings have, so that one stray video starts no face system."""
-    counts = {
-        "audio": sum(bool(source.sound_file) for source in sources),
-        "visual": sum(bool(source.images or source.video) for source in sources),
-    }
-    return tuple(name for name, count in counts.items() if 2 * count > len(sources))
-
-
-def matching_files(folder: Path, pattern: str) -> Iterator[tuple[Path, re.Match[str]]]:
-    """The files anywhere under `folder` whose lower-cased name matches, in order of path."""
-    # Unlike Path.rglob, this follows linked folders and skips hidden ones.
-    for name in sorted(glob.iglob("**/*", root_dir=folder, recursive=True)):  # noqa: PTH207
-        path = folder / name
-        if match := re.fullmatch(pattern, path.name.lower()):
-            yield path, match
-
-
-def is_male(row: Row) -> bool:
-    """Reads a table row's `gender`: female, male, F or M, in any letter case."""
-    gender = row.cells["gender"]
-    if gender.lower() not in ("f", "female", "m", "male"):
-        raise GaitavError(f"{row.place}: gender is {gender!r}, not female or male")
-    return gender.lower().startswith("m")
+def fingerprint_recordings(recordings: Sequence[Recording]) -> str:
+    """The SHA-256 of the names, labels and samples, however the files that held them were saved."""
+    digest = hashlib.sha256()
+    for name, subject, signal in recordings:
+        digest.update(f"{name}|{subject.id}|{subject.gender}|{subject.age:g}|{signal.shape}".encode())
+        digest.update(signal.astype("<f4").tobytes())
+    return digest.hexdigest()

@@ -19,9 +19,18 @@ __all__ = ["RUN_FORMAT", "claim_run", "default_run_dir", "read_settings", "write
 RUN_FORMAT = 1
 _SETTINGS_FILE = "run.json"
 _LOCK_FILE = ".lock"
-_PACKAGES = (
-    "gaitav jax jaxlib flax optax orbax-checkpoint numpy scipy scikit-learn tensorflow-datasets".split()
-)
+_PACKAGES = [
+    "gaitav",
+    "jax",
+    "jaxlib",
+    "flax",
+    "optax",
+    "orbax-checkpoint",
+    "numpy",
+    "scipy",
+    "scikit-learn",
+    "tensorflow-datasets",
+]
 
 
 def default_run_dir(kind: str, settings: Mapping[str, Any]) -> Path:

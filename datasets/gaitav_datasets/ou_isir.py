@@ -1,0 +1,49 @@
+"""The user's own copy of the OU-ISIR inertial gait database."""
+
+from pathlib import Path
+from typing import Any, ClassVar
+
+import tensorflow_datasets as tfds
+
+from gaitav.errors import GaitavError
+from gaitav.io import ou_isir
+from gaitav.io.fingerprint import fingerprint_files
+from gaitav.io.recordings import Recording
+from gaitav_datasets.base import source_folder
+from gaitav_datasets.gait import GaitBuilder
+
+__all__ = ["OuIsir"]
+
+
+class OuIsir(GaitBuilder):
+    """One config for each part and sensor position. Without one, the best that the copy allows.
+
+    Args:
+      source_dir: the folder that holds `Protocols/`.
+      config: a name from `gaitav.io.ou_isir.PARTS`.
+    """
+
+    BUILDER_CONFIGS: ClassVar = [
+        tfds.core.BuilderConfig(name=name, description=part.description)
+        for name, part in ou_isir.PARTS.items()
+    ]
+
+    def __init__(self, *, source_dir: str | Path | None, config: str | None = None, **kwargs: Any) -> None:
+        self._source = ou_isir.find_root(source_folder(source_dir, "ou_isir"))
+        config = config or ou_isir.default_part(self._source)
+        if config not in ou_isir.PARTS:
+            raise GaitavError(f"ou_isir has no part {config!r}; its parts are {', '.join(ou_isir.PARTS)}")
+        self._part = ou_isir.PARTS[config]
+        self.channels = 6 if self._part.has_gyroscope else 3
+        fingerprint = fingerprint_files(ou_isir.source_files(self._source, self._part), self._source)
+        super().__init__(fingerprint=fingerprint, config=config, **kwargs)
+
+    def _describe(self) -> str:
+        return f"OU-ISIR inertial gait database, {self._part.description}"
+
+    def _read(self) -> tuple[list[Recording], dict[str, str]]:
+        recordings, excluded = ou_isir.read_part(self._source, self._part)
+        if not recordings:
+            name, reason = next(iter(excluded.items()))
+            raise GaitavError(f"{self._source / self._part.folder}: no usable recording ({name}: {reason})")
+        return recordings, excluded

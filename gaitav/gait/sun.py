@@ -1,0 +1,59 @@
+"""The network of Sun, Lo and Lo, "A Deep Learning Approach on Gender and Age Recognition using a Single
+Inertial Sensor"."""
+
+import dataclasses
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, ArrayLike, Float
+
+from gaitav.errors import GaitavError
+from gaitav.gait.layers import ConvPool
+from gaitav.settings import check_settings, setting
+
+__all__ = ["SunNetwork", "SunSizes"]
+
+
+@dataclasses.dataclass(frozen=True)
+class SunSizes:
+    """The defaults take 100 samples to 50, 17, 9, 5 and 3 positions, and so to the paper's 1,200 features."""
+
+    filters: tuple[int, ...] = setting((200, 400, 400, 400), "Each convolution's filters.", 1, 8192)
+    kernels: tuple[int, ...] = setting((5, 2, 2, 2), "Each convolution's kernel size.", 1, 128)
+    strides: tuple[int, ...] = setting((2, 1, 1, 1), "Each convolution's stride.", 1, 128)
+    pools: tuple[int, ...] = setting((2, 2, 2, 2), "Each max pool's size.", 1, 128)
+    pool_strides: tuple[int, ...] = setting((3, 2, 2, 2), "Each max pool's stride.", 1, 128)
+    hidden: int = setting(400, "Units of the hidden dense layer.", 1, 65536)
+
+    def __post_init__(self) -> None:
+        check_settings(self)
+        for name in ("kernels", "strides", "pools", "pool_strides"):
+            if (count := len(getattr(self, name))) != len(self.filters):
+                raise GaitavError(f"filters lists {len(self.filters)} layers, but {name} lists {count}")
+
+    @property
+    def layers(self) -> list[tuple[int, ...]]:
+        return list(zip(self.filters, self.kernels, self.strides, self.pools, self.pool_strides, strict=True))
+
+
+class SunNetwork(nn.Module):
+    """Blocks of convolution, ReLU and max pooling; dropout; two dense layers that give two logits."""
+
+    sizes: SunSizes = SunSizes()
+
+    @nn.compact
+    def __call__(
+        self,
+        windows: Float[Array, "batch time channels"],
+        train: bool = False,
+        dropout_rate: ArrayLike = 0.05,
+    ) -> Float[Array, "batch 2"]:
+        values = windows.swapaxes(0, 1)
+        for layer in self.sizes.layers:
+            values = nn.relu(ConvPool(*layer)(values))  # equal to pooling after the ReLU, on fewer values
+        features = values.swapaxes(0, 1).reshape(len(windows), -1)
+        if train:  # `nn.Dropout` cannot take a traced rate
+            keep = 1 - jnp.asarray(dropout_rate)
+            features *= jax.random.bernoulli(self.make_rng("dropout"), keep, features.shape) / keep
+        return nn.Dense(2)(nn.relu(nn.Dense(self.sizes.hidden)(features)))
