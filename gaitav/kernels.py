@@ -1,60 +1,69 @@
-"""SVM kernels as JAX matmuls, in tiles of one shape so that sets of any size share a compilation."""
+"""SVM kernels as matmuls: `exp(-gamma |x - y|^2)`, or for a gamma of 0 the linear kernel `x . y`."""
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
-__all__ = ["gram_matrix", "kernel", "kernel_product"]
+__all__ = ["gram_matrix", "kernel_product"]
 
+# Scoring runs in tiles of one shape, so that sets of any size share a compilation.
 _TILE = 512
-_FEATURE_STEP = 8
+_WIDTH_STEP = 8
+_GRAM_ROWS = 64  # A strip stays in the cache between its matmul and its exponential.
+
+
+def _factors(x: np.ndarray, y: np.ndarray, gamma: float) -> tuple[np.ndarray, np.ndarray]:
+    """`a` and `b` such that `a @ b.T` is `-gamma |x - y|^2` for every pair of rows."""
+    x_term, y_term = (-gamma * np.sum(rows * rows, axis=1, dtype=np.float64) for rows in (x, y))
+    return np.column_stack([2 * gamma * x, x_term, np.ones(len(x))]), np.column_stack(
+        [y, np.ones(len(y)), y_term]
+    )
+
+
+def gram_matrix(
+    x: Float[np.ndarray, "n d"], gamma: float, out: Float[np.ndarray, "n n"]
+) -> Float[np.ndarray, "n n"]:
+    """Fills `out` with the kernel of `x` with itself, for LIBSVM, which reads float64 from the host's memory.
+
+    So NumPy computes it in place: that is twice as fast as copying it out of JAX, and the solver takes
+    the same steps as with its own kernel.
+    """
+    x = x.astype(np.float64)
+    if gamma == 0:
+        return np.dot(x, x.T.copy(), out=out)
+    a, b = _factors(x, x, gamma)
+    columns = b.T.copy()
+    for start in range(0, len(x), _GRAM_ROWS):
+        strip = out[start : start + _GRAM_ROWS]
+        np.exp(np.matmul(a[start : start + _GRAM_ROWS], columns, out=strip), out=strip)
+    return out
 
 
 @jax.jit
-def kernel(
-    x: Float[Array, "n d"], y: Float[Array, "m d"], gamma: Float[Array, ""] | float
-) -> Float[Array, "n m"]:
-    """exp(-gamma |x - y|^2) for every pair of rows; a gamma of 0 stands for the linear kernel x . y."""
-    dots = jnp.matmul(x, y.T, precision="highest")
-    distances = jnp.sum(x * x, axis=1)[:, None] + jnp.sum(y * y, axis=1)[None, :] - 2 * dots
-    return jnp.where(gamma > 0, jnp.exp(-gamma * jnp.maximum(distances, 0)), dots)
-
-
-@jax.jit
-def _accumulate(total: Array, x: Array, y: Array, weights: Array, gamma: Array | float) -> Array:
-    return total + jnp.matmul(kernel(x, y, gamma), weights, precision="highest")
+def _accumulate(total: Array, a: Array, b: Array, weights: Array) -> Array:
+    kernel = jnp.exp(jnp.matmul(a, b.T, precision="highest"))
+    return total + jnp.matmul(kernel, weights, precision="highest")
 
 
 def _tiles(rows: np.ndarray) -> list[Array]:
-    """Zero-padded blocks of rows. Zero columns change neither a distance nor a dot product."""
-    padded = np.pad(rows.astype(np.float32), [(0, -len(rows) % _TILE), (0, -rows.shape[1] % _FEATURE_STEP)])
+    padded = np.pad(rows.astype(np.float32), [(0, -len(rows) % _TILE), (0, -rows.shape[1] % _WIDTH_STEP)])
     return jax.device_put([padded[start : start + _TILE] for start in range(0, len(padded), _TILE)])
-
-
-def gram_matrix(x: Float[np.ndarray, "n d"], gamma: float) -> Float[np.ndarray, "n n"]:
-    """The kernel of `x` with itself, in float64 as LIBSVM reads it."""
-    gram = np.empty((len(x), len(x)))
-    tiles = _tiles(x)
-    for i, rows in enumerate(tiles):
-        for j, block in enumerate([kernel(rows, columns, gamma) for columns in tiles]):
-            target = gram[i * _TILE : (i + 1) * _TILE, j * _TILE : (j + 1) * _TILE]
-            target[:] = np.asarray(block)[: target.shape[0], : target.shape[1]]
-    return gram
 
 
 def kernel_product(
     x: Float[np.ndarray, "n d"], y: Float[np.ndarray, "m d"], weights: Float[np.ndarray, "m k"], gamma: float
 ) -> Float[np.ndarray, "n k"]:
-    """`kernel(x, y, gamma) @ weights`, without ever holding the whole kernel."""
+    """The kernel of `x` with `y`, times `weights`: in JAX, and without ever holding the whole kernel."""
     if gamma == 0 or not len(x):
         return x @ (y.T @ weights)
-    columns = list(zip(_tiles(y), _tiles(weights), strict=True))
+    a, b = _factors(x, y, gamma)
+    columns = list(zip(_tiles(b), _tiles(weights), strict=True))
     zeros = jnp.zeros_like(columns[0][1])
     totals = []
-    for rows in _tiles(x):
+    for rows in _tiles(a):
         total = zeros
-        for y_tile, weight_tile in columns:
-            total = _accumulate(total, rows, y_tile, weight_tile, gamma)
+        for b_tile, weight_tile in columns:
+            total = _accumulate(total, rows, b_tile, weight_tile)
         totals.append(total)
     return np.concatenate(totals)[: len(x), : weights.shape[1]]

@@ -1,12 +1,12 @@
-"""Support vector machines with a grid search and Platt scaling: JAX computes kernels, scikit-learn solves.
+"""Support vector machines with a grid search and Platt scaling: scikit-learn solves, and JAX scores.
 
 One Gram matrix serves every C, and one search serves every development set.
 """
 
 import dataclasses
-from collections import deque
+import itertools
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ import sklearn
 from jaxtyping import Bool, Float, Shaped
 from scipy import special
 from sklearn.svm import SVC
+from threadpoolctl import threadpool_limits
 
 from gaitav.errors import GaitavError
 from gaitav.kernels import gram_matrix, kernel_product
@@ -102,6 +103,10 @@ class _Problem(NamedTuple):
     relative_gamma: float
     costs: Sequence[float]
 
+    @property
+    def gamma(self) -> float:
+        return self.relative_gamma / (float(self.inputs.var(axis=0).sum()) or 1.0)
+
 
 class _Solutions(NamedTuple):
     """A problem's SVMs: a column of weights for each C, over the support vectors of any of them."""
@@ -155,35 +160,29 @@ def _solve_one(gram: np.ndarray, labels: np.ndarray, cost: float) -> tuple[np.nd
     return weights, svc.intercept_[0]
 
 
+def _gathered(problem: _Problem, futures: list[Future]) -> _Solutions:
+    weights, intercepts = map(np.array, zip(*(future.result() for future in futures), strict=True))
+    used = weights.any(axis=0)
+    return _Solutions(problem.inputs[used], weights.T[used], intercepts, problem.gamma)
+
+
 def _solve(problems: Sequence[_Problem]) -> list[_Solutions]:
     """Solves on every core (LIBSVM releases the GIL) while this thread computes the next Gram matrix."""
-    workers = usable_cores()
-    running: deque[tuple[_Problem, float, list[Future]]] = deque()
-    solved = []
-
-    def finish_oldest() -> None:
-        problem, gamma, futures = running.popleft()
-        weights, intercepts = map(np.array, zip(*(future.result() for future in futures), strict=True))
-        used = weights.any(axis=0)
-        solved.append(_Solutions(problem.inputs[used], weights.T[used], intercepts, gamma))
-
-    with ThreadPoolExecutor(workers) as pool:
-        for problem in problems:
-            while running and (
-                len(running) > workers
-                or sum(len(other.inputs) ** 2 for other, _, _ in running) + len(problem.inputs) ** 2
-                > MAX_EXAMPLES**2
-            ):
-                finish_oldest()
-            gamma = problem.relative_gamma / (float(problem.inputs.var(axis=0).sum()) or 1.0)
-            gram = gram_matrix(problem.inputs, gamma)
+    entries = max((len(problem.inputs) for problem in problems), default=1) ** 2
+    # Touching fresh memory costs more than the kernel does, so the matrices take turns in a few buffers.
+    buffers = [np.empty(entries) for _ in range(min(usable_cores(), MAX_EXAMPLES**2 // entries))]
+    submitted: list[list[Future]] = []
+    # Idle BLAS threads would spin on the cores that the solvers need.
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(usable_cores()) as pool:
+        for problem, buffer in zip(problems, itertools.cycle(buffers)):
+            if len(submitted) >= len(buffers):
+                wait(submitted[-len(buffers)])
+            size = len(problem.inputs)
+            gram = gram_matrix(problem.inputs, problem.gamma, buffer[: size**2].reshape(size, size))
             # The largest C takes longest, so it starts first.
             futures = [pool.submit(_solve_one, gram, problem.labels, cost) for cost in problem.costs[::-1]]
-            running.append((problem, gamma, futures[::-1]))
-            del gram
-        while running:
-            finish_oldest()
-    return solved
+            submitted.append(futures[::-1])
+    return list(map(_gathered, problems, submitted))
 
 
 def _calibrate(
