@@ -2,7 +2,6 @@
 
 import functools
 import itertools
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -13,6 +12,7 @@ import numpy as np
 
 from gaitav.audio.framing import DEFAULT_FRAMING, Rate, check_waveform, to_float
 from gaitav.errors import GaitavError
+from gaitav.parallel import usable_cores
 
 __all__ = ["extract"]
 
@@ -117,8 +117,9 @@ def extract(
                 yield size, waiting.pop(size)
         yield from waiting.items()
 
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = usable_cores()
     work = batches()
+    # The first batch runs alone, so that threads do not each compile it. On one core, all batches do.
     for batch in itertools.islice(work, 1 if cores > 1 else None):
         run(*batch)
     with ThreadPoolExecutor(cores) as pool:

@@ -6,9 +6,12 @@ taper w, the correlation at lag k weighs each product `x[n] x[n + k]` by `v[n] =
     sum(v x[n] x[n + k]) / sqrt(sum(v x[n]^2) sum(v x[n + k]^2))
 
 Unlike RAPT's, this is centred on the frame at every lag, and its three sums are matrix products.
+Each lag blends the two tapers nearest to a little over twice its length, so that high voices get
+sharp onsets and low voices get whole periods.
 """
 
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import jax
@@ -17,22 +20,26 @@ import numpy as np
 from jaxtyping import Array
 
 from gaitav.audio.framing import Framing, Length, Rate, map_blocks, matmul, to_float, valid_samples, windows
-from gaitav.audio.spectrum import cosine_transform, fft_size
+from gaitav.audio.spectrum import cosine_transform, fft_size, squared_dft
 
 __all__ = ["Candidates", "find_candidates"]
 
 _NUM_CANDIDATES = 5
-_CUTOFF_HZ = 1100.0
+_CUTOFF_HZ = 900.0
+_OVERSAMPLING = 2.2  # The new Nyquist frequency over the cutoff.
 _FILTER_SECONDS = 0.020
-_TAPER_SECONDS = 0.045
-_LAG_PENALTY = 0.03  # For each octave of lag: every multiple of a period correlates as well as the period.
+_TAPER_SECONDS = 0.010
+_TAPER_PERIODS = 2.0
+_TAPER_RATIO = 1.7
+_LAG_PENALTY = 0.05  # For each octave of lag, in ranking: a period's multiples correlate as well as it does.
+_VOICING_BAND = 0.3  # Of the cutoff. Voicing shows in the fundamental's power; bursts and hiss lie higher.
 _TINY = 1e-30
 
 
 class Candidates(NamedTuple):
     octaves: Array  # (frames, candidates): log2 of the frequency in Hz
-    scores: Array  # (frames, candidates): the correlation less the lag penalty, best first; -1 for none
-    power: Array  # (frames, 1): in the band, close to the frame's centre
+    heights: Array  # (frames, candidates): the correlation, best candidate first; -1 for none
+    power: Array  # (frames, 1): of the lowest harmonics, close to the frame's centre
 
 
 def _hann(position: np.ndarray) -> np.ndarray:
@@ -47,7 +54,7 @@ def _band_pass(offsets: np.ndarray, cutoff: float) -> np.ndarray:
     return low / low.sum(axis=1, keepdims=True) - mean / mean.sum(axis=1, keepdims=True)
 
 
-def _best_peaks(correlation: Array, roots: np.ndarray, max_f0: float) -> tuple[Array, Array]:
+def _best_peaks(correlation: Array, roots: np.ndarray) -> tuple[Array, Array]:
     """Interpolates the peaks of (lags, frames), whose lags in seconds are `roots` squared."""
     before, middle, after = correlation[:-2], correlation[1:-1], correlation[2:]
     is_peak = (middle > before) & (middle >= after) & (middle > 0)
@@ -55,14 +62,51 @@ def _best_peaks(correlation: Array, roots: np.ndarray, max_f0: float) -> tuple[A
     root = roots[1:-1, None].astype(np.float32) + offset * float(roots[1] - roots[0])
     octaves = jnp.log(root) * (-2 / math.log(2))
     height = middle + offset * (after - before) / 4
-    scores = jnp.where(is_peak, height - _LAG_PENALTY * (math.log2(max_f0) - octaves), -1)
+    scores = jnp.where(is_peak, height + _LAG_PENALTY * octaves, -1)
 
     # Repeated maxima are several times faster on a CPU than top_k or argmax.
     def next_best(ceiling: Array, _: None) -> tuple[Array, tuple[Array, Array]]:
         best = jnp.where(scores < ceiling[None], scores, -1).max(axis=0)
         return best, (jnp.where(scores == best[None], octaves, 0).max(axis=0), best)
 
-    return jax.lax.scan(next_best, jnp.full_like(scores[0], jnp.inf), length=_NUM_CANDIDATES)[1]
+    _, (found, best) = jax.lax.scan(next_best, jnp.full_like(scores[0], jnp.inf), length=_NUM_CANDIDATES)
+    return found, jnp.where(best > 0, best - _LAG_PENALTY * found, -1)
+
+
+def _correlator(
+    lags: np.ndarray, durations: np.ndarray
+) -> tuple[int, Callable[[Array], tuple[Array, Array]]]:
+    """A frame size, and a function from such frames to their (lags, frames) correlations and power.
+
+    `durations` holds the taper that each lag would like. Both arguments are in samples.
+    """
+    span = math.ceil(durations[-1])
+    count = 1 + math.ceil(math.log(durations[-1] / durations[0], _TAPER_RATIO))
+    widths = np.geomspace(durations[0], durations[-1], count)
+    position = np.arange(span) - (span - 1) / 2
+    earlier = np.zeros((len(lags), span))
+    stages = []
+    for width, corner in zip(widths, np.eye(count), strict=True):
+        share = np.interp(durations, widths, corner)[:, None]
+        taper = np.sqrt(_hann(position / width))
+        earlier += share * taper * np.sqrt(_hann((position + lags[:, None]) / width))
+        crop = int((span - width) // 2)
+        size = fft_size(math.ceil(span - 2 * crop + lags[share[:, 0] > 0].max()))
+        stages.append((slice(crop, span - crop), taper, size, share * cosine_transform(lags, size // 2 + 1)))
+    to_lags = np.hstack([stage[-1] for stage in stages])
+    bins = np.linspace(0, 1, stages[0][2] // 2 + 1)
+    low_band = 1 / (1 + (bins[None] * _OVERSAMPLING / _VOICING_BAND) ** 4)
+
+    def correlate(frames: Array) -> tuple[Array, Array]:
+        spectra = [
+            squared_dft(frames[:, kept] * taper[None, kept].astype(np.float32), size)
+            for kept, taper, size, _ in stages
+        ]
+        energies = matmul(np.vstack([earlier, earlier[:, ::-1]]), jnp.square(frames).T)
+        first, second = jnp.split(jax.lax.rsqrt(jnp.maximum(energies, _TINY)), 2)
+        return matmul(to_lags, jnp.concatenate(spectra)) * first * second, matmul(low_band, spectra[0])
+
+    return span, correlate
 
 
 def find_candidates(
@@ -71,27 +115,21 @@ def find_candidates(
     """The best few periods of every frame. The first and last samples repeat beyond the clip's ends."""
     size, hop = framing.samples(sample_rate)
     last_sample = valid_samples(waveform, length) - 1
-    cutoff = min(max(_CUTOFF_HZ, 1.5 * max_f0), 0.4 * float(sample_rate))
+    cutoff = min(max(_CUTOFF_HZ, 1.8 * max_f0), 0.4 * float(sample_rate))
 
     # A whole number of new samples in each hop makes resampling one matrix, whatever the sample rate.
-    new_hop = math.ceil(3.6 * cutoff * hop / sample_rate)
+    new_hop = math.ceil(2 * _OVERSAMPLING * cutoff * hop / sample_rate)
     step = float(hop / new_hop / sample_rate)
-    span = round(max(_TAPER_SECONDS, 2.7 / min_f0) / step)
-    reach = math.ceil(_FILTER_SECONDS / 2 * sample_rate)
-    lead, fraction = divmod((size - 1) / 2 - (span - 1) / 2 * hop / new_hop, 1)
-    taps = (np.arange(hop + 2 * reach) - reach - fraction) / sample_rate
-    resample = _band_pass(taps[None] - step * np.arange(new_hop)[:, None], cutoff)
 
     # Even steps in the square root of the lag keep the peaks of high voices sharp enough to interpolate.
     spacing = 0.5 * step * math.sqrt(min_f0)
     roots = np.arange(max_f0**-0.5 - 2 * spacing, min_f0**-0.5 + 3 * spacing, spacing)
-    lags = roots**2 / step
-    position = (np.arange(span) - (span - 1) / 2) / span
-    taper = _hann(position)
-    earlier = taper * _hann(position[None] + lags[:, None] / span)
-    near_centre = _hann(position * span * step / 0.02)[None]
-    dft_size = fft_size(span + math.ceil(lags[-1]))
-    to_lags = cosine_transform(lags, dft_size // 2 + 1)
+    span, correlate = _correlator(roots**2 / step, (_TAPER_SECONDS + _TAPER_PERIODS * roots**2) / step)
+
+    reach = math.ceil(_FILTER_SECONDS / 2 * sample_rate)
+    lead, fraction = divmod((size - 1) / 2 - (span - 1) / 2 * hop / new_hop, 1)
+    taps = (np.arange(hop + 2 * reach) - reach - fraction) / sample_rate
+    resample = _band_pass(taps[None] - step * np.arange(new_hop)[:, None], cutoff)
 
     def analyse(first: Array, count: int) -> Candidates:
         hops = count + math.ceil(span / new_hop) - 1
@@ -101,13 +139,8 @@ def find_candidates(
         pieces = windows(samples, hop * jnp.arange(hops), len(taps))
         # Rounding would turn a constant into a faint pattern that repeats every hop: a false pitch.
         signal = matmul(resample, (pieces - pieces[:, reach, None]).T).T.ravel()
-        frames = windows(signal, new_hop * jnp.arange(count), span)
-
-        dft = jnp.fft.rfft(frames * taper.astype(np.float32)[None], dft_size)
-        products = matmul(to_lags, (jnp.square(dft.real) + jnp.square(dft.imag)).T)
-        sums = matmul(np.concatenate([earlier, earlier[:, ::-1], near_centre]), jnp.square(frames).T)
-        scale = jax.lax.rsqrt(jnp.maximum(sums[:-1], _TINY))
-        octaves, scores = _best_peaks(products * scale[: len(lags)] * scale[len(lags) :], roots, max_f0)
-        return Candidates(octaves.T, scores.T, sums[-1:].T)
+        correlation, power = correlate(windows(signal, new_hop * jnp.arange(count), span))
+        octaves, heights = _best_peaks(correlation, roots)
+        return Candidates(octaves.T, heights.T, power.T)
 
     return map_blocks(analyse, waveform, sample_rate, framing, length)

@@ -67,7 +67,7 @@ def formants(
     num_formants: int = 4,
     *,
     max_frequency: float | int = 5500.0,
-    max_bandwidth: float | int = 700.0,
+    max_bandwidth: float | int = 1000.0,
     order: int | None = None,
     window: str = "hamming",
     framing: Framing = DEFAULT_FRAMING,

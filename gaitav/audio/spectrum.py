@@ -19,6 +19,7 @@ __all__ = [
     "filter_bank",
     "log_energy",
     "power_spectrum",
+    "squared_dft",
 ]
 
 # Kaldi's floor, float32's epsilon on the int16 scale. It keeps the logarithm of silence finite.
@@ -51,6 +52,12 @@ def log_energy(frames: Float[Array, "frames samples"]) -> Float[Array, " frames"
     return jnp.log(jnp.maximum(jnp.square(_without_mean(frames)).sum(axis=1), POWER_FLOOR))
 
 
+def squared_dft(frames: Float[Array, "frames samples"], size: int) -> Float[Array, "bins frames"]:
+    """The squared magnitude of each frame's `size`-point DFT, from 0 to Nyquist."""
+    spectrum = jnp.fft.rfft(frames, size)
+    return (jnp.square(spectrum.real) + jnp.square(spectrum.imag)).T
+
+
 def power_spectrum(
     frames: Float[Array, "frames samples"], size: int, window: str, preemphasis: float | int
 ) -> Float[Array, "bins frames"]:
@@ -62,8 +69,7 @@ def power_spectrum(
     frames = _without_mean(frames)
     if preemphasis:
         frames -= preemphasis * jnp.concatenate([frames[:, :1], frames[:, :-1]], axis=1)
-    spectrum = jnp.fft.rfft(frames * _WINDOWS[window](frames.shape[1]).astype(np.float32)[None], size)
-    return (jnp.square(spectrum.real) + jnp.square(spectrum.imag)).T
+    return squared_dft(frames * _WINDOWS[window](frames.shape[1]).astype(np.float32)[None], size)
 
 
 def cosine_transform(lags: np.ndarray, bins: int) -> np.ndarray:

@@ -4,9 +4,20 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jaxtyping import Array
 
-from gaitav.audio.framing import DEFAULT_FRAMING, Framing, Length, Rate, Waveform, compiled, valid_samples
+from gaitav.audio.framing import (
+    DEFAULT_FRAMING,
+    Framing,
+    Length,
+    Rate,
+    Waveform,
+    compiled,
+    matmul,
+    valid_samples,
+    windows,
+)
 from gaitav.audio.periodicity import Candidates, find_candidates
 from gaitav.errors import GaitavError
 
@@ -22,49 +33,91 @@ class Pitch(NamedTuple):
 
 
 class _Costs(NamedTuple):
-    """In units of correlation, for frames 10 ms apart."""
+    """In units of correlation, for frames 10 ms apart. docs/speech.md says what they were tuned on."""
 
-    threshold: float = 0.45
-    quiet: float = 0.03
-    quiet_db: float = 20.0
-    buried: float = 0.03
-    buried_db: float = 15.0
-    jump: float = 0.8
-    switch: float = 0.3
+    threshold: float = 0.1  # The least correlation that a frame needs to be voiced.
+    quiet: float = 0.033  # More for each dB by which a frame lies over `quiet_db` below the nearby peak,
+    quiet_db: float = 16.5
+    background: float = 0.045  # by which it lies within `background_db` of the nearby pauses,
+    background_db: float = 10.0
+    noise: float = 0.027  # by which it lies within `noise_db` of the nearby aperiodic power,
+    noise_db: float = 11.0
+    dip: float = 0.053  # and by which it lies below its neighbours.
+    subharmonic: float = 0.085  # For each octave below the frame's best candidate.
+    stray: float = 0.21  # For each octave by which a candidate is over `stray_octaves` from the nearby pitch.
+    stray_octaves: float = 0.53
+    jump: float = 1.5  # For each octave between one frame and the next.
+    switch: float = 0.55  # For a change of voicing,
+    slope: float = (
+        0.035  # and for each dB of a step there: the ramp up or down belongs to the voiced stretch.
+    )
 
 
 _COSTS = _Costs()
-_POOL_SECONDS = 0.16
-_NEARBY_POOLS = 12
+_NEIGHBOUR_SECONDS = 0.03
+_POOL_SECONDS = 0.1  # Wider context is gathered over pools of frames, which is far cheaper.
+_NEARBY_POOLS = 20
+_PITCH_MEMORY_POOLS = 4
+_MAX_STEP_DB = 15.0
+_ABSENT_DB = -1e3
 
 
-def _nearby_max(values: Array, pool: int) -> Array:
-    """The maximum over about two seconds on either side of each frame."""
-    pools = jnp.pad(values, (0, -len(values) % pool), constant_values=-jnp.inf).reshape(-1, pool).max(axis=1)
-    nearby = jax.lax.reduce_window(pools, -jnp.inf, jax.lax.max, (2 * _NEARBY_POOLS + 1,), (1,), "SAME")
-    return nearby.repeat(pool)[: len(values)]
+def _running_max(values: Array, reach: int) -> Array:
+    return jax.lax.reduce_window(values, -jnp.inf, jax.lax.max, (2 * reach + 1,), (1,), "SAME")
 
 
-def _unvoiced_score(candidates: Candidates, inside: Array, shift: float, costs: _Costs) -> Array:
-    """The correlation that a candidate must beat. Only ratios of powers enter, so the level does not."""
-    pool = max(1, round(_POOL_SECONDS / shift))
-    level = 10 * jnp.log10(jnp.maximum(candidates.power[:, 0], 1e-30))
-    # The floor comes from the aperiodic share of the power, so a held vowel is not its own background.
-    aperiodic = level + 10 * jnp.log10(jnp.clip(1 - candidates.scores[:, 0], 0.01, 1))
-    below_peak = _nearby_max(jnp.where(inside, level, -1e3), pool) - level
-    above_floor = level + _nearby_max(jnp.where(inside, -aperiodic, -1e3), pool)
-    quiet = costs.quiet * jax.nn.relu(below_peak - costs.quiet_db)
-    return costs.threshold + quiet + costs.buried * jax.nn.relu(costs.buried_db - above_floor)
+def _pools(values: Array, shift: float, fill: float) -> Array:
+    size = max(1, round(_POOL_SECONDS / shift))
+    return jnp.pad(values, (0, -len(values) % size), constant_values=fill).reshape(-1, size)
 
 
-def _best_path(scores: Array, octaves: Array, count: Any, jump: Any, switch: Any) -> Array:
+def _unvoiced_score(level: Array, correlation: Array, inside: Array, shift: float, costs: _Costs) -> Array:
+    """The score that a candidate must beat. Only differences of levels enter, so the gain does not."""
+
+    def nearby_max(values: Array) -> Array:
+        pools = _pools(jnp.where(inside, values, _ABSENT_DB), shift, _ABSENT_DB)
+        return _running_max(pools.max(axis=1), _NEARBY_POOLS).repeat(pools.shape[1])[: len(values)]
+
+    envelope = _running_max(jnp.where(inside, level, _ABSENT_DB), max(1, round(_NEIGHBOUR_SECONDS / shift)))
+    aperiodic = envelope + 10 * jnp.log10(jnp.clip(1 - correlation, 0.01, 1))
+    below_peak = nearby_max(level) - level
+    # A held vowel has no pauses, and must not count as its own background as a hum between words does.
+    background = jnp.minimum(below_peak, jax.nn.relu(costs.background_db - level - nearby_max(-envelope)))
+    return (
+        costs.threshold
+        + costs.quiet * jax.nn.relu(below_peak - costs.quiet_db)
+        + costs.background * background
+        + costs.noise * jax.nn.relu(costs.noise_db - level - nearby_max(-aperiodic))
+        + costs.dip * (envelope - level)
+    )
+
+
+def _voiced_scores(candidates: Candidates, shift: float, costs: _Costs) -> Array:
+    """Each candidate's correlation, less what makes its frequency unlikely."""
+    octaves, heights, power = candidates
+    weight = jnp.sqrt(power[:, 0]) * jax.nn.relu(heights[:, 0]) ** 4  # Zero in padding.
+    memory = np.exp(-np.abs(np.arange(-_NEARBY_POOLS, _NEARBY_POOLS + 1)) / _PITCH_MEMORY_POOLS)
+
+    def nearby_sum(values: Array) -> Array:
+        pools = _pools(values, shift, 0.0)
+        padded = jnp.pad(pools.sum(axis=1), _NEARBY_POOLS)
+        sums = matmul(memory, windows(padded, jnp.arange(len(pools)), len(memory)).T)
+        return sums.repeat(pools.shape[1])[: len(values), None]
+
+    usual = nearby_sum(weight * octaves[:, 0]) / jnp.maximum(nearby_sum(weight), 1e-30)
+    stray = jax.nn.relu(jnp.abs(octaves - usual) - costs.stray_octaves)
+    scores = heights + costs.subharmonic * (octaves - octaves[:, :1]) - costs.stray * stray
+    return jnp.where(heights > 0, scores, -1e3)
+
+
+def _best_path(scores: Array, octaves: Array, count: Any, jump: Any, switch: Array) -> Array:
     """Viterbi's algorithm over the first `count` frames of (frames, states). State 0 is unvoiced."""
     voiced = jnp.arange(scores.shape[1]) > 0
 
     def transitions(frame: Array) -> Array:
         """The cost from each state of `frame - 1` (rows) to each state of `frame`."""
         distance = jnp.abs(octaves[frame - 1][:, None] - octaves[frame][None])
-        return jnp.where(voiced[:, None] == voiced[None], jump * distance, switch)
+        return jnp.where(voiced[:, None] == voiced[None], jump * distance, switch[frame])
 
     def forward(frame: Array, totals: Array) -> Array:
         total = (totals[frame - 1][:, None] + transitions(frame)).min(axis=0) + totals[frame]
@@ -80,13 +133,17 @@ def _best_path(scores: Array, octaves: Array, count: Any, jump: Any, switch: Any
 
 
 def _track(candidates: Candidates, count: Any, shift: float, costs: _Costs) -> tuple[Array, Array]:
-    inside = jnp.arange(len(candidates.scores)) < count
+    inside = jnp.arange(len(candidates.heights)) < count
     fixed = jax.lax.stop_gradient(candidates)
-    scores = jnp.column_stack([_unvoiced_score(fixed, inside, shift, costs), fixed.scores])
+    level = 10 * jnp.log10(jnp.maximum(fixed.power[:, 0], 1e-30))
+    unvoiced = _unvoiced_score(level, fixed.heights[:, 0], inside, shift, costs)
+    scores = jnp.column_stack([unvoiced, _voiced_scores(fixed, shift, costs)])
     octaves = jnp.pad(candidates.octaves, ((0, 0), (1, 0)))
     # Scores add up once a frame and transitions once an event, so closer frames need dearer transitions.
     rate = 0.01 / shift
-    path = _best_path(scores, jax.lax.stop_gradient(octaves), count, costs.jump * rate, costs.switch * rate)
+    step = jnp.minimum(jnp.abs(jnp.diff(level, prepend=level[:1])) * rate, _MAX_STEP_DB)
+    switch = costs.switch + costs.slope * step
+    path = _best_path(scores, jax.lax.stop_gradient(octaves), count, costs.jump * rate, switch * rate)
     voiced = inside & (path > 0)
     return jnp.where(voiced, jnp.exp2(jnp.take_along_axis(octaves, path[:, None], axis=1)[:, 0]), 0), voiced
 
@@ -125,7 +182,7 @@ def pitch(
             f"min_f0 {min_f0} and max_f0 {max_f0} must rise within 20 to {min(2000, sample_rate / 4):g} Hz"
         )
     candidates = find_candidates(waveform, sample_rate, float(min_f0), float(max_f0), framing, length)
-    times = framing.times(len(candidates.scores), sample_rate)
+    times = framing.times(len(candidates.heights), sample_rate)
     if not len(times):
         return Pitch(times, times, times.astype(bool))
     return Pitch(times, *_track(candidates, count, framing.shift, _COSTS))
