@@ -46,7 +46,8 @@ def _plan(index: list[tuple[int | None, bool, bool]], count: int) -> deque[tuple
     """For each chosen frame, the number of the packet to decode from, and its time stamp."""
     times = sorted(time for time, _, hidden in index if time is not None and not hidden)
     keys = [(number, time) for number, (time, key, _) in enumerate(index) if key and time is not None]
-    count = min(count, len(times))
+    if count >= len(times):  # Takes every frame, even where time stamps repeat or go back.
+        return deque((0, times[0]) for _ in times)
     chosen = (times[(2 * part + 1) * len(times) // (2 * count)] for part in range(count))
     return deque((max((n for n, time in keys if time <= target), default=0), target) for target in chosen)
 

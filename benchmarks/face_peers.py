@@ -1,0 +1,36 @@
+"""Other ways to find the eyes in an RGB image. Each returns them, the picture's left one first, or `None`."""
+
+import cv2
+import dlib
+import numpy as np
+
+from gaitav.vision.models import candidates, eye_corners
+from gaitav.vision.patches import shrink
+
+__all__ = ["PEERS"]
+
+_SIDE = 320
+_HOG = dlib.get_frontal_face_detector()
+
+
+def _reduced(image: np.ndarray) -> tuple[np.ndarray, float]:
+    factor = max(max(image.shape[:2]) / _SIDE, 1.0)
+    return shrink(image, factor), factor
+
+
+def _yunet(image: np.ndarray) -> np.ndarray | None:
+    small, factor = _reduced(image)
+    faces = [face for face in candidates(small, "peer") if face.score >= 0.6]
+    return (faces[0].eyes + 0.5) * factor - 0.5 if faces else None
+
+
+def _dlib(image: np.ndarray) -> np.ndarray | None:
+    small, factor = _reduced(image)
+    box = max(_HOG(cv2.cvtColor(small, cv2.COLOR_RGB2GRAY)), key=dlib.rectangle.area, default=None)
+    if box is None:
+        return None
+    square = (round(factor * value) for value in (box.left(), box.top(), box.width()))
+    return eye_corners(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), *square).mean(1)
+
+
+PEERS = {"YuNet alone": _yunet, "dlib alone": _dlib}
