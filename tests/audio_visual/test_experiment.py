@@ -1,9 +1,10 @@
+import csv
 import json
 import subprocess
 import sys
+from collections import defaultdict
 
 import numpy as np
-import pandas
 import pytest
 
 from gaitav import audio
@@ -28,20 +29,23 @@ def run(tmp_path_factory):
 
 def test_results_can_be_recomputed_from_the_csv_files(run):
     _, folder, results = run
-    rows, splits = pandas.read_csv(folder / "predictions.csv"), pandas.read_csv(folder / "splits.csv")
-    assert ",".join(rows) == "system,condition,split,subject,recording,known,label,probability"
-    assert set(rows.system) == set(results["scores"])
-    assert len(results["scores"]) == 14 + 12 * 2 * 4
-    rows["right"] = (rows.probability > 0.5) == rows.label
-    for key, value in rows.groupby(["system", "condition", "known", "split"]).right.mean().items():
-        system, condition, known, seed = key
-        stored = results["scores"][system][condition]["file"]["known" if known else "unknown"]
-        assert stored["accuracy"]["values"][seed - 3] == pytest.approx(value)
-    roles = splits.groupby(["split", "role"]).subject.agg(set)
-    for seed, tested in rows.groupby("split"):
-        assert set(tested.subject) == roles[seed, "test"]
-        assert (tested.known == tested.subject.isin(roles[seed, "train"])).all()
-    assert (rows.label == rows.subject.str[-1].astype(int) % 2).all()
+    rows, splits = (
+        list(csv.reader((folder / name).read_text().splitlines()))
+        for name in ("predictions.csv", "splits.csv")
+    )
+    assert ",".join(rows[0]) == "system,condition,split,subject,recording,known,label,probability"
+    roles = {tuple(row[1:]) for row in splits[1:]}
+    right = defaultdict(list)
+    for system, condition, seed, subject, _, known, label, probability in rows[1:]:
+        assert (seed, subject, "test") in roles
+        assert int(known) == ((seed, subject, "train") in roles)
+        assert int(label) == int(subject[-1]) % 2
+        group = "known" if int(known) else "unknown"
+        right[system, condition, group, int(seed)].append((float(probability) > 0.5) == int(label))
+    assert len(right) == (14 + 12 * 2 * 4) * 3 * 2 * 2
+    for (system, condition, group, seed), outcomes in right.items():
+        stored = results["scores"][system][condition]["file"][group]["accuracy"]["values"]
+        assert stored[seed - 3] == pytest.approx(np.mean(outcomes))
 
 
 def test_synthetic_people_pass_through_the_detectors_and_are_recognised(run):
