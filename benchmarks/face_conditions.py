@@ -42,10 +42,8 @@ def _dim(image: np.ndarray, eyes: np.ndarray, rng: np.random.Generator) -> Scene
 def _far(image: np.ndarray, eyes: np.ndarray, rng: np.random.Generator) -> Scene:
     image, eyes = _scaled(image, eyes, 270)
     x, y = rng.integers((1920 - 270, 1080 - 270))
-    return np.pad(image, ((y, 1080 - 270 - y), (x, 1920 - 270 - x), (0, 0)), constant_values=150), eyes + (
-        x,
-        y,
-    )
+    frame = np.pad(image, ((y, 1080 - 270 - y), (x, 1920 - 270 - x), (0, 0)), constant_values=150)
+    return frame, eyes + np.array([x, y])
 
 
 def _close(image: np.ndarray, eyes: np.ndarray, rng: np.random.Generator) -> Scene:

@@ -50,7 +50,7 @@ def fit_pca(
     mean, centred = _centre(x, weights)
     values, axes = _principal_axes(centred)
     shares = _divide(values, jnp.sum(centred**2))
-    enough = (jnp.cumsum(shares) - shares > variance) & (variance < 1)
+    enough = (jnp.cumsum(shares) - shares > variance) & jnp.less(variance, 1)
     keep = (values != 0) & ~enough  # So written that NaN is kept, and shows.
     if max_size is not None:
         keep &= jnp.arange(len(keep)) < max_size
@@ -92,8 +92,7 @@ def fit_lda(
     within *= unit[None]
     values, axes = _principal_axes(within)
     values /= total
-    if shrinkage is None:
-        shrinkage = _ledoit_wolf(within, values, total, varying)
+    shrinkage = _ledoit_wolf(within, values, total, varying) if shrinkage is None else jnp.asarray(shrinkage)
     ridge = shrinkage * _divide(values.sum(), varying)
     elsewhere = _inverse_root(ridge)
     along = _inverse_root((1 - shrinkage) * values + ridge) - elsewhere

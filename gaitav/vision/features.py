@@ -33,9 +33,9 @@ def fit_fisherfaces(
 ) -> Subspace:
     """LDA of the eigenface coordinates, as one map from pixels to `num_classes - 1` features.
 
-    Belhumeur's recipe keeps all but `num_classes` directions and inverts their covariance as it is. That
-    separates any training set perfectly and says little about new faces. So by default the covariance is shrunk
-    by Ledoit and Wolf's estimate, which needs no tuning; `shrinkage=0.0` gives plain LDA.
+    Belhumeur's recipe inverts the covariance of nearly as many directions as there are faces. That collapses each
+    training class to a point, so training features look nothing like new ones. By default the covariance is shrunk
+    by Ledoit and Wolf's estimate, which needs no tuning; `shrinkage=0.0` gives plain LDA, as in the paper.
     """
     eigenfaces = fit_eigenfaces(crops, variance, mask=mask)
     coordinates = project_faces(eigenfaces, crops)

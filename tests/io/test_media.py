@@ -105,6 +105,14 @@ def test_channels_mix_without_losing_the_sound(tmp_path, gains, mono):
     np.testing.assert_allclose(read_audio(tmp_path / "a.wav"), mono * tone(16000), atol=1e-6)
 
 
+def test_tags_need_not_be_utf8(tmp_path):
+    with soundfile.SoundFile(path := tmp_path / "a.wav", "w", 16000, 1) as file:
+        file.title = "cafe"
+        file.write(tone(16000))
+    path.write_bytes(path.read_bytes().replace(b"cafe", "café".encode("latin-1")))
+    assert len(read_audio(path)) == 32000
+
+
 def test_joined_files_may_change_rate(tmp_path):
     for name, rate in (("a", 48000), ("b", 22050)):
         with av.open(str(tmp_path / name), "w", "adts") as file:

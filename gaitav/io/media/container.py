@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -14,7 +15,12 @@ from gaitav.io.media.truncation import cut_short, stated_seconds
 __all__ = ["open_container", "packets", "select_track", "track_kinds"]
 
 # Self-contained formats only: playlists and scripts (HLS, DASH, concat, SDP) open other files and hosts.
-_FORMATS = "aac,ac3,aiff,amr,asf,au,avi,caf,dv,flac,flv,matroska,mov,mp3,mpeg,mpegts,mpegvideo,nistsphere,ogg,w64,wav,wv"
+_FORMATS = (
+    "aac,ac3,aiff,amr,au,caf,flac,mp3,nistsphere,ogg,w64,wav,wv,"
+    "asf,avi,dv,flv,matroska,mov,mpeg,mpegts,mpegvideo"
+)
+# Before version 19, PyAV fails on tags that are not UTF-8 unless told otherwise. Since then it has no such option.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
 _SLACK_SECONDS = 0.2
 
 
@@ -27,7 +33,7 @@ def open_container(path: FilePath) -> Iterator[InputContainer]:
         file = local_file(path)
         if cut_short(file):
             raise GaitavError(f"{path}: truncated: the file ends before its header says")
-        with av.open(f"file:{file}", container_options=options, metadata_errors="replace") as container:
+        with av.open(f"file:{file}", container_options=options, **_ANY_TAGS) as container:
             problem = "the recording is corrupt or truncated"
             yield container
     except PermissionError as error:
@@ -56,19 +62,17 @@ def select_track(path: FilePath, container: InputContainer, kind: str, max_secon
 
 def packets(path: FilePath, container: InputContainer, track: Stream) -> Iterator[av.Packet]:
     """A track's packets in file order. Whoever takes them all learns if the file is truncated."""
-    last = {}
+    seconds = 0.0
     # A WAV file written to a pipe has no length, so FFmpeg flags its last packet. `cut_short` covers WAV.
     flags_count = container.format.name != "wav"
     for packet in container.demux():
         if packet.is_corrupt and flags_count:
             raise GaitavError(f"{path}: the recording is corrupt or truncated (a packet is incomplete)")
-        if packet.pts is not None:
-            stream = packet.stream
-            end = packet.pts + (packet.duration or 1 / stream.time_base)  # A second, if unknown.
-            last[stream] = max(end, last.get(stream, end))
+        if packet.pts is not None and packet.time_base:
+            tick = float(packet.time_base)
+            seconds = max(seconds, packet.pts * tick + (packet.duration * tick if packet.duration else 1.0))
         if packet.size and packet.stream_index == track.index:
             yield packet
-    seconds = max((float(end * stream.time_base) for stream, end in last.items()), default=0.0)
     if seconds < stated_seconds(container) - _SLACK_SECONDS:
         raise GaitavError(f"{path}: truncated: it holds {seconds:.2f} of {stated_seconds(container):.2f} s")
 
