@@ -8,7 +8,7 @@ import parselmouth
 
 # pysptk imports pkg_resources, which setuptools no longer ships, only to find its example file.
 sys.modules.setdefault("pkg_resources", types.ModuleType("pkg_resources"))
-import pysptk
+import pysptk  # noqa: E402
 
 __all__ = ["MAX_F0", "MIN_F0", "praat", "rapt"]
 

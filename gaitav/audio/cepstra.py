@@ -50,7 +50,9 @@ def _check(num_coefficients: int, gain: float | int = 1) -> None:
 
 
 def _band_power(frames: Array, bank: spectrum.FilterBank, window: str, preemphasis: float | int) -> Array:
-    power = spectrum.power_spectrum(frames, spectrum.fft_size(frames.shape[1]), window, preemphasis)
+    power = spectrum.squared_dft(
+        spectrum.windowed(frames, window, preemphasis), spectrum.fft_size(frames.shape[1])
+    )
     return jnp.maximum(matmul(bank.weights, power), spectrum.POWER_FLOOR)
 
 
@@ -197,7 +199,8 @@ def lpcc(
     poles = max(1, num_coefficients - 1) if order is None else order
 
     def analyse(frames: Array) -> Array:
-        cepstra = all_pole_cepstrum(fit_frames(frames, poles, window, preemphasis), num_coefficients)
+        model = fit_frames(spectrum.windowed(frames, window, preemphasis), poles)
+        cepstra = all_pole_cepstrum(model, num_coefficients)
         return _finish(cepstra, cepstra[0], lifter)
 
     return map_frames(analyse, waveform, sample_rate, framing, length)

@@ -1,6 +1,6 @@
 """All-pole models. Coefficients run along the first axis, so that each step is vectorised over frames."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -17,7 +17,7 @@ from gaitav.audio.framing import (
     map_frames,
     matmul,
 )
-from gaitav.audio.spectrum import POWER_FLOOR, cosine_transform, fft_size, power_spectrum
+from gaitav.audio.spectrum import POWER_FLOOR, cosine_transform, windowed
 from gaitav.errors import GaitavError
 
 __all__ = ["AllPole", "all_pole_cepstrum", "fit_frames", "fit_spectrum", "levinson", "lpc"]
@@ -31,6 +31,15 @@ class AllPole(NamedTuple):
 
     coefficients: Array
     error: Array
+
+
+def _delayed(values: Array) -> Array:
+    return jnp.concatenate([jnp.zeros_like(values[:1]), values[:-1]])
+
+
+def _lattice_stage(forward: Array, delayed: Array, reflection: Array) -> tuple[Array, Array]:
+    """One order higher: the same step serves prediction errors and the filters that make them."""
+    return forward + reflection[None] * delayed, delayed + reflection[None] * forward
 
 
 def levinson(autocorrelation: Float[ArrayLike, "lags *batch"]) -> AllPole:
@@ -47,10 +56,10 @@ def levinson(autocorrelation: Float[ArrayLike, "lags *batch"]) -> AllPole:
 
     def raise_order(state: tuple[Array, Array, Array], _: None) -> tuple[tuple[Array, Array, Array], None]:
         forward, backward, error = state
-        delayed = jnp.concatenate([jnp.zeros_like(backward[:1]), backward[:-1]])
+        delayed = _delayed(backward)
         reflection = jnp.clip(-(delayed * lags).sum(axis=0) / error, -_MAX_REFLECTION, _MAX_REFLECTION)
         error = jnp.maximum(error * (1 - reflection**2), 1e-12)
-        return (forward + reflection[None] * delayed, delayed + reflection[None] * forward, error), None
+        return (*_lattice_stage(forward, delayed, reflection), error), None
 
     one = jnp.zeros_like(lags).at[0].set(1)
     (coefficients, _, error), _ = jax.lax.scan(raise_order, (one, one, one[0]), length=len(lags) - 1)
@@ -64,11 +73,27 @@ def fit_spectrum(power: Float[Array, "bins frames"], order: int) -> AllPole:
     return levinson(matmul(cosine_transform(np.arange(order + 1), len(power)), power))
 
 
-def fit_frames(
-    frames: Float[Array, "frames samples"], order: int, window: str, preemphasis: float | int
-) -> AllPole:
-    """Fits a model to each frame by the autocorrelation method."""
-    return fit_spectrum(power_spectrum(frames, fft_size(frames.shape[1] + order), window, preemphasis), order)
+def fit_frames(frames: Float[Array, "frames samples"], order: int) -> AllPole:
+    """Fits a model to each windowed frame by the autocorrelation method, in its lattice form.
+
+    Forming the autocorrelation would square the condition number, and in float32 that costs some
+    frames of real speech all but one digit. The lattice works on the prediction errors instead.
+    """
+    if not 1 <= order < frames.shape[1]:
+        raise GaitavError(f"order is {order}: it must be from 1 to {frames.shape[1] - 1} at these settings")
+
+    def raise_order(state: tuple[tuple[Array, Array], ...], _: None) -> tuple[Any, None]:
+        errors, filters = ((forward, _delayed(backward)) for forward, backward in state)
+        energy = jnp.maximum(jnp.square(errors[0]).sum(axis=0), POWER_FLOOR)
+        reflection = jnp.clip(
+            -(errors[0] * errors[1]).sum(axis=0) / energy, -_MAX_REFLECTION, _MAX_REFLECTION
+        )
+        return (_lattice_stage(*errors, reflection), _lattice_stage(*filters, reflection)), None
+
+    signal = jnp.pad(frames.T, ((0, order), (0, 0)))
+    one = jnp.zeros_like(signal[: order + 1]).at[0].set(1)
+    (errors, filters), _ = jax.lax.scan(raise_order, ((signal, signal), (one, one)), length=order)
+    return AllPole(filters[0], jnp.maximum(jnp.square(errors[0]).sum(axis=0), POWER_FLOOR))
 
 
 def all_pole_cepstrum(model: AllPole, count: int) -> Float[Array, "count *batch"]:
@@ -108,7 +133,7 @@ def lpc(
     """
 
     def analyse(frames: Array) -> tuple[Array, Array]:
-        model = fit_frames(frames, order, window, preemphasis)
+        model = fit_frames(windowed(frames, window, preemphasis), order)
         return model.coefficients.T, model.error[:, None]
 
     coefficients, error = map_frames(analyse, waveform, sample_rate, framing, length)

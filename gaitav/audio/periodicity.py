@@ -11,7 +11,6 @@ sharp onsets and low voices get whole periods.
 """
 
 import math
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import jax
@@ -33,7 +32,7 @@ _TAPER_PERIODS = 2.0
 _TAPER_RATIO = 1.7
 _LAG_PENALTY = 0.05  # For each octave of lag, in ranking: a period's multiples correlate as well as it does.
 _VOICING_BAND = 0.3  # Of the cutoff. Voicing shows in the fundamental's power; bursts and hiss lie higher.
-_TINY = 1e-30
+_TINY = 1e-22  # Any smaller, and the gradient of its inverse root would overflow.
 
 
 class Candidates(NamedTuple):
@@ -73,40 +72,47 @@ def _best_peaks(correlation: Array, roots: np.ndarray) -> tuple[Array, Array]:
     return found, jnp.where(best > 0, best - _LAG_PENALTY * found, -1)
 
 
-def _correlator(
-    lags: np.ndarray, durations: np.ndarray
-) -> tuple[int, Callable[[Array], tuple[Array, Array]]]:
-    """A frame size, and a function from such frames to their (lags, frames) correlations and power.
+class _Taper(NamedTuple):
+    samples: slice  # The part of the frame under it.
+    weights: np.ndarray
+    dft_size: int
+    first_lag: int
+    to_lags: np.ndarray  # From its power spectrum to its share of the products, at the lags that it serves.
 
-    `durations` holds the taper that each lag would like. Both arguments are in samples.
-    """
+
+def _tapers(lags: np.ndarray, durations: np.ndarray) -> tuple[list[_Taper], np.ndarray]:
+    """Tapers whose blend lasts `durations` at `lags`, both in samples, and the (lags, samples) weights v."""
     span = math.ceil(durations[-1])
     count = 1 + math.ceil(math.log(durations[-1] / durations[0], _TAPER_RATIO))
     widths = np.geomspace(durations[0], durations[-1], count)
     position = np.arange(span) - (span - 1) / 2
-    earlier = np.zeros((len(lags), span))
-    stages = []
+    tapers, pair_weights = [], np.zeros((len(lags), span))
     for width, corner in zip(widths, np.eye(count), strict=True):
         share = np.interp(durations, widths, corner)[:, None]
-        taper = np.sqrt(_hann(position / width))
-        earlier += share * taper * np.sqrt(_hann((position + lags[:, None]) / width))
+        weights = np.sqrt(_hann(position / width))
+        pair_weights += share * weights * np.sqrt(_hann((position + lags[:, None]) / width))
+        served = np.flatnonzero(share)
         crop = int((span - width) // 2)
-        size = fft_size(math.ceil(span - 2 * crop + lags[share[:, 0] > 0].max()))
-        stages.append((slice(crop, span - crop), taper, size, share * cosine_transform(lags, size // 2 + 1)))
-    to_lags = np.hstack([stage[-1] for stage in stages])
-    bins = np.linspace(0, 1, stages[0][2] // 2 + 1)
-    low_band = 1 / (1 + (bins[None] * _OVERSAMPLING / _VOICING_BAND) ** 4)
+        samples = slice(crop, span - crop)
+        size = fft_size(math.ceil(span - 2 * crop + lags[served[-1]]))
+        to_lags = share[served] * cosine_transform(lags[served], size // 2 + 1)
+        tapers.append(
+            _Taper(samples, weights[None, samples].astype(np.float32), size, int(served[0]), to_lags)
+        )
+    return tapers, pair_weights
 
-    def correlate(frames: Array) -> tuple[Array, Array]:
-        spectra = [
-            squared_dft(frames[:, kept] * taper[None, kept].astype(np.float32), size)
-            for kept, taper, size, _ in stages
-        ]
-        energies = matmul(np.vstack([earlier, earlier[:, ::-1]]), jnp.square(frames).T)
-        first, second = jnp.split(jax.lax.rsqrt(jnp.maximum(energies, _TINY)), 2)
-        return matmul(to_lags, jnp.concatenate(spectra)) * first * second, matmul(low_band, spectra[0])
 
-    return span, correlate
+def _correlate(frames: Array, tapers: list[_Taper], pair_weights: np.ndarray) -> tuple[Array, Array]:
+    """The (lags, frames) correlations, and the (1, frames) power of the lowest harmonics."""
+    spectra = [squared_dft(frames[:, taper.samples] * taper.weights, taper.dft_size) for taper in tapers]
+    products = jnp.zeros((len(pair_weights), len(frames)), jnp.float32)
+    for taper, spectrum in zip(tapers, spectra, strict=True):
+        unserved = (taper.first_lag, len(products) - taper.first_lag - len(taper.to_lags))
+        products += jnp.pad(matmul(taper.to_lags, spectrum), (unserved, (0, 0)))
+    energies = matmul(np.vstack([pair_weights, pair_weights[:, ::-1]]), jnp.square(frames).T)
+    earlier, later = jnp.split(jax.lax.rsqrt(jnp.maximum(energies, _TINY)), 2)
+    low_band = 1 / (1 + np.linspace(0, _OVERSAMPLING / _VOICING_BAND, len(spectra[0])) ** 4)
+    return products * earlier * later, matmul(low_band[None], spectra[0])
 
 
 def find_candidates(
@@ -124,7 +130,8 @@ def find_candidates(
     # Even steps in the square root of the lag keep the peaks of high voices sharp enough to interpolate.
     spacing = 0.5 * step * math.sqrt(min_f0)
     roots = np.arange(max_f0**-0.5 - 2 * spacing, min_f0**-0.5 + 3 * spacing, spacing)
-    span, correlate = _correlator(roots**2 / step, (_TAPER_SECONDS + _TAPER_PERIODS * roots**2) / step)
+    tapers, pair_weights = _tapers(roots**2 / step, (_TAPER_SECONDS + _TAPER_PERIODS * roots**2) / step)
+    span = pair_weights.shape[1]
 
     reach = math.ceil(_FILTER_SECONDS / 2 * sample_rate)
     lead, fraction = divmod((size - 1) / 2 - (span - 1) / 2 * hop / new_hop, 1)
@@ -139,7 +146,9 @@ def find_candidates(
         pieces = windows(samples, hop * jnp.arange(hops), len(taps))
         # Rounding would turn a constant into a faint pattern that repeats every hop: a false pitch.
         signal = matmul(resample, (pieces - pieces[:, reach, None]).T).T.ravel()
-        correlation, power = correlate(windows(signal, new_hop * jnp.arange(count), span))
+        correlation, power = _correlate(
+            windows(signal, new_hop * jnp.arange(count), span), tapers, pair_weights
+        )
         octaves, heights = _best_peaks(correlation, roots)
         return Candidates(octaves.T, heights.T, power.T)
 

@@ -10,7 +10,7 @@ from jaxtyping import Array, Complex, Float
 
 from gaitav.audio.framing import DEFAULT_FRAMING, Framing, Length, Rate, Waveform, compiled, map_frames
 from gaitav.audio.linear_prediction import fit_spectrum
-from gaitav.audio.spectrum import fft_size, power_spectrum
+from gaitav.audio.spectrum import fft_size, squared_dft, windowed
 from gaitav.errors import GaitavError
 
 __all__ = ["Formants", "formants", "polynomial_roots"]
@@ -103,7 +103,7 @@ def formants(
     preemphasis = math.exp(-2 * math.pi * _PREEMPHASIS_HZ / sample_rate)
 
     def analyse(frames: Array) -> Formants:
-        power = power_spectrum(frames, size, window, preemphasis)[: top_bin + 1]
+        power = squared_dft(windowed(frames, window, preemphasis), size)[: top_bin + 1]
         roots = polynomial_roots(fit_spectrum(power, poles).coefficients)
         roots = jnp.where(jnp.abs(roots) > 1e-3, roots, 1e-3)  # Silence has all its roots at 0.
         frequency = jnp.angle(roots) * (ceiling / math.pi)

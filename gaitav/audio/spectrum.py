@@ -18,8 +18,8 @@ __all__ = [
     "fft_size",
     "filter_bank",
     "log_energy",
-    "power_spectrum",
     "squared_dft",
+    "windowed",
 ]
 
 # Kaldi's floor, float32's epsilon on the int16 scale. It keeps the logarithm of silence finite.
@@ -58,10 +58,10 @@ def squared_dft(frames: Float[Array, "frames samples"], size: int) -> Float[Arra
     return (jnp.square(spectrum.real) + jnp.square(spectrum.imag)).T
 
 
-def power_spectrum(
-    frames: Float[Array, "frames samples"], size: int, window: str, preemphasis: float | int
-) -> Float[Array, "bins frames"]:
-    """Removes each frame's mean, pre-emphasises and windows it, and squares its `size`-point DFT."""
+def windowed(
+    frames: Float[Array, "frames samples"], window: str, preemphasis: float | int
+) -> Float[Array, "frames samples"]:
+    """Removes each frame's mean, then pre-emphasises and windows it."""
     if window not in _WINDOWS:
         raise GaitavError(f"window is {window!r}: it must be one of {', '.join(_WINDOWS)}")
     if not 0 <= preemphasis <= 1:
@@ -69,7 +69,7 @@ def power_spectrum(
     frames = _without_mean(frames)
     if preemphasis:
         frames -= preemphasis * jnp.concatenate([frames[:, :1], frames[:, :-1]], axis=1)
-    return squared_dft(frames * _WINDOWS[window](frames.shape[1]).astype(np.float32)[None], size)
+    return frames * _WINDOWS[window](frames.shape[1]).astype(np.float32)[None]
 
 
 def cosine_transform(lags: np.ndarray, bins: int) -> np.ndarray:
