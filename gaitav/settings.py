@@ -8,7 +8,7 @@ from gaitav.errors import GaitavError
 __all__ = ["check_settings", "setting"]
 
 
-def setting(default: Any, help: str, low: float | None = None, high: float | None = None) -> Any:
+def setting(default: Any, help: str, low: int | float | None = None, high: int | float | None = None) -> Any:
     """A dataclass field. Its value, or each item of a tuple, must lie from `low` to `high`."""
     return dataclasses.field(default=default, metadata={"help": help, "range": (low, high)})
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import time
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -92,12 +93,19 @@ def run_experiment(
         train = functools.partial(
             train_runs, folder=out_dir / "networks", mesh=mesh, execution=execution, on_progress=on_progress
         )
+        started = time.monotonic()
         scored = plan.method.fit_and_score(plan.corpus, plan.splits, plan.protocol.experiments, train)
+        seconds = time.monotonic() - started
         _write_predictions(out_dir, plan.corpus, scored)
         devices = list(mesh.devices.flat) if mesh else jax.devices()
         results = {
             "config": {**settings, **dataclasses.asdict(plan.protocol)},
-            "devices": {"kind": devices[0].device_kind, "count": len(devices)},
+            "training": {
+                "device_kind": devices[0].device_kind,
+                "devices": len(devices),
+                "steps": sum(len(result.progress.loss) for result in scored.values()),
+                "seconds": seconds,  # since the last resumption
+            },
             "data": {
                 "source": plan.source,
                 "synthetic": plan.corpus.synthetic,

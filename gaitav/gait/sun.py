@@ -45,15 +45,17 @@ class SunNetwork(nn.Module):
     @nn.compact
     def __call__(
         self,
-        windows: Float[Array, "batch time channels"],
+        windows: Float[ArrayLike, "batch time channels"],
         train: bool = False,
         dropout_rate: ArrayLike = 0.05,
     ) -> Float[Array, "batch 2"]:
-        values = windows.swapaxes(0, 1)
-        for layer in self.sizes.layers:
-            values = nn.relu(ConvPool(*layer)(values))  # equal to pooling after the ReLU, on fewer values
-        features = values.swapaxes(0, 1).reshape(len(windows), -1)
+        values = jnp.swapaxes(windows, 0, 1)
+        for number, layer in enumerate(self.sizes.layers):
+            # Equal to pooling after the ReLU, which then has fewer values to work on.
+            values = nn.relu(ConvPool(*layer, name=f"conv_{number}")(values))
+        features = values.swapaxes(0, 1).reshape(values.shape[1], -1)
         if train:  # `nn.Dropout` cannot take a traced rate
             keep = 1 - jnp.asarray(dropout_rate)
             features *= jax.random.bernoulli(self.make_rng("dropout"), keep, features.shape) / keep
-        return nn.Dense(2)(nn.relu(nn.Dense(self.sizes.hidden)(features)))
+        hidden = nn.relu(nn.Dense(self.sizes.hidden, name="hidden")(features))
+        return nn.Dense(2, name="logits")(hidden)

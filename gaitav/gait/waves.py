@@ -129,14 +129,14 @@ class _Wave:
 
     def _advance(self) -> None:
         batches = [
-            run.batches(step, _STEPS_PER_CALL) for run, step in zip(self.lanes, self.steps, strict=True)
+            run.batches(int(step), _STEPS_PER_CALL) for run, step in zip(self.lanes, self.steps, strict=True)
         ]
         self.state, recent = self.programs.train(self.state, self.inputs, self.programs.stack(batches))
         before, self.steps = self.steps, np.array(self.state.step)
         for lane, (run, new) in enumerate(zip(self.runs, unstack_runs(recent), strict=False)):
             start, stop = before[lane], self.steps[lane]
             if not (finite := np.isfinite(new.loss)).all():
-                raise _diverged(run, "the loss", start + finite.argmin() + 1)
+                raise _diverged(run, "the loss", int(start + finite.argmin() + 1))
             for whole, part in zip(self.progress[lane], new, strict=True):
                 whole[start:stop] = part[: stop - start]
 

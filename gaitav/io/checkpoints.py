@@ -30,10 +30,10 @@ def latest_checkpoint(folder: Path) -> Path | None:
     return steps[max(steps)] if steps else None
 
 
-def load_checkpoint(path: Path) -> dict[str, Any]:
+def load_checkpoint(path: Path | str) -> dict[str, Any]:
     """The saved tree, as NumPy arrays, whichever devices trained it."""
     try:
-        return _checkpointer().restore(path.absolute())
+        return _checkpointer().restore(Path(path).absolute())
     except Exception as error:  # Orbax and TensorStore raise many kinds
         cause = str(error).partition("\n")[0][:200]
         raise GaitavError(f"{path} is missing or damaged; delete it to train again ({cause})") from error

@@ -56,7 +56,10 @@ def claim_run(folder: Path, settings: Mapping[str, Any]) -> Iterator[None]:
         raise GaitavError(f"{folder} is in use by a command that is still running") from None
     try:
         _refuse_others(folder, settings)  # another command may have finished in between
-        _write_json(folder / _SETTINGS_FILE, {"format": RUN_FORMAT, "settings": settings})
+        if not (folder / _SETTINGS_FILE).exists():
+            _write_json(
+                folder / _SETTINGS_FILE, {"format": RUN_FORMAT, "settings": settings, "versions": _versions()}
+            )
         yield
     finally:
         lock.release()
@@ -75,10 +78,19 @@ def read_settings(folder: Path) -> dict[str, Any]:
 
 
 def write_results(folder: Path, results: Mapping[str, Any]) -> None:
-    """Writes `results.json`, adding the format and the versions of the software."""
-    versions = {name: importlib.metadata.version(name) for name in _PACKAGES}
-    header = {"format": RUN_FORMAT, "versions": {"python": platform.python_version(), **versions}}
+    """Writes a claimed run's `results.json`, adding the format and the versions of the software."""
+    header = {"format": RUN_FORMAT, "versions": _versions()}
+    started_with = json.loads((folder / _SETTINGS_FILE).read_bytes()).get("versions")
+    if started_with != header["versions"]:  # resumed after an upgrade
+        header["versions_at_start"] = started_with
     _write_json(folder / "results.json", {**header, **results})
+
+
+def _versions() -> dict[str, str]:
+    return {
+        "python": platform.python_version(),
+        **{name: importlib.metadata.version(name) for name in _PACKAGES},
+    }
 
 
 def _refuse_others(folder: Path, settings: Mapping[str, Any]) -> None:

@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+
+from gaitav.gait.classifier import Recipe
+from gaitav.gait.per_experiment import PerExperiment
+from gaitav.gait.simulator import simulate_recordings
+from gaitav.gait.sun import SunNetwork, SunSizes
+from gaitav.io.recordings import Corpus
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    """Walks of uneven length, so that splits differ in size."""
+    random = np.random.default_rng(0)
+    walks = [
+        each._replace(signal=each.signal[: random.integers(150, 350)]) for each in simulate_recordings(40)
+    ]
+    return Corpus("SYNTHETIC walks", walks, synthetic=True)
+
+
+@pytest.fixture(scope="session")
+def small_method():
+    return PerExperiment(SunNetwork(SunSizes((8, 8), (5, 2), (2, 1), (2, 2), (3, 2), 8)), Recipe(epochs=2))
+
+
+@pytest.fixture
+def ou_isir_copy(tmp_path):
+    """A stand-in for a full copy, of 24 simulated people."""
+    root = tmp_path / "OU-IneritialGaitData"
+    people = {}
+    for index, (_, subject, signal) in enumerate(simulate_recordings(24, seconds=1.5)):
+        number, walk = f"{104 + index // 2:06d}", index % 2
+        people[number] = subject
+        for name, values, stated_rows in [
+            (f"AutomaticExtractionData_IMUZCenter/T0_ID{number}_Center_seq{walk}", signal, 149),
+            (f"ManualExtractionData/IMUZCenter/T0_ID{number}_Walk{walk + 1}", signal, 150),
+            (f"ManualExtractionData/IMUZCenter/T0_ID{number}_Slope{('Up', 'Down')[walk]}", signal[::-1], 150),
+            (
+                f"ManualExtractionData/Android/T0_ID{number}_Walk{walk + 1}",
+                signal * [[0, 0, 0, 1, 1, 1]],
+                150,
+            ),
+        ]:
+            (root / name).parent.mkdir(parents=True, exist_ok=True)
+            np.savetxt(
+                root / f"{name}.csv", values, "%.6f", ",", header=f"rows: {stated_rows}\ncols: 6", comments=""
+            )
+    (root / "Protocols/5.6").mkdir(parents=True)
+    rows = [f"{number},{int(each.gender == 'male')},{each.age:g}\r\n" for number, each in people.items()]
+    (root / "Protocols/IDGenderAgelist.csv").write_text("ID,Gender(0:Female;1:Male),Age\r\n" + "".join(rows))
+    pairs = [f"{number}\t{number + 1}\n" for number in range(104, 124, 2)]
+    (root / "Protocols/5.6/GenderIDList.txt").write_text("Female\tMale\n" + "".join(pairs))
+    return root
