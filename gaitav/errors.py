@@ -1,7 +1,21 @@
 """The one exception that commands show as a message, without a traceback."""
 
-__all__ = ["GaitavError"]
+import contextlib
+from collections.abc import Iterator
+
+__all__ = ["GaitavError", "naming"]
 
 
 class GaitavError(ValueError):
     """A fault that the user can mend. The message names the file or setting, and the cause."""
+
+
+@contextlib.contextmanager
+def naming(place: object) -> Iterator[None]:
+    """Puts a file's name before the faults of code that sees only its content."""
+    try:
+        yield
+    except GaitavError as error:
+        if str(error).startswith(f"{place}: "):
+            raise
+        raise GaitavError(f"{place}: {error}") from error

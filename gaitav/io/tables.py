@@ -12,10 +12,10 @@ import charset_normalizer
 from gaitav.errors import GaitavError
 from gaitav.io.atomic import write_atomically
 
-__all__ = ["MAX_TABLE_BYTES", "Row", "read_table", "read_text", "whole_number", "write_table"]
+__all__ = ["MAX_TABLE_BYTES", "SEPARATORS", "Row", "read_table", "read_text", "whole_number", "write_table"]
 
 MAX_TABLE_BYTES = 200_000_000
-_SEPARATORS = ",;\t|"
+SEPARATORS = ",;\t|"
 _HEADER_WITHIN_LINES = 50
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
@@ -81,7 +81,7 @@ def write_table(path: Path, columns: Sequence[str], rows: Iterable[Sequence[Any]
 def _find_header(path: Path, lines: list[str], columns: Sequence[str]) -> tuple[int, str, list[str]]:
     for number, line in enumerate(lines[:_HEADER_WITHIN_LINES], start=1):
         without_remarks = re.sub(r"\([^()]*\)", "", line)
-        for separator in _SEPARATORS:
+        for separator in SEPARATORS:
             cells = next(csv.reader([without_remarks], delimiter=separator, skipinitialspace=True), [])
             names = [cell.strip().lower() for cell in cells]
             if set(columns) <= set(names):
