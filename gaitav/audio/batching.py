@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -10,7 +11,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from gaitav.audio.framing import DEFAULT_FRAMING, Rate, check_waveform, to_float
+from gaitav.audio.framing import DEFAULT_FRAMING, Rate, check_waveform, unit_scale
 from gaitav.errors import GaitavError
 from gaitav.parallel import usable_cores
 
@@ -32,19 +33,34 @@ def _padded_size(length: int, sample_rate: Rate) -> int:
 def _checked(clips: Iterable[Any]) -> Iterator[np.ndarray]:
     for index, clip in enumerate(clips):
         check_waveform(clip, f"clip {index}")
-        samples = to_float(np.asarray(clip))
-        if not np.isfinite([samples.min(initial=0), samples.max(initial=0)]).all():
+        samples = np.asarray(clip)
+        if (
+            samples.dtype.kind != "i"
+            and not np.isfinite([samples.min(initial=0), samples.max(initial=0)]).all()
+        ):
             raise GaitavError(f"clip {index} holds NaN or infinite samples")
         yield samples
 
 
-def _pad(clips: list[np.ndarray], rows: int, size: int) -> tuple[np.ndarray, np.ndarray]:
-    memory = np.zeros(rows * size + _ALIGNMENT, np.float32)
-    start = -(memory.ctypes.data // memory.itemsize) % _ALIGNMENT
-    waveforms, lengths = memory[start : start + rows * size].reshape(rows, size), np.zeros(rows, np.int32)
-    for row, clip in enumerate(clips):
-        waveforms[row, : len(clip)], lengths[row] = clip, len(clip)
-    return waveforms, lengths
+class _Buffers(threading.local):
+    """Each thread's padded batches. Fresh memory would cost more in page faults than a short clip's FFTs."""
+
+    def __init__(self) -> None:
+        self._by_shape: dict[tuple[int, int], tuple[np.ndarray, np.ndarray]] = {}
+
+    def fill(self, clips: list[np.ndarray], rows: int, size: int) -> tuple[np.ndarray, np.ndarray]:
+        """Waveforms padded with zeros, and their lengths. Both last until this thread's next call."""
+        if (rows, size) not in self._by_shape:
+            memory = np.zeros(rows * size + _ALIGNMENT, np.float32)
+            start = -(memory.ctypes.data // memory.itemsize) % _ALIGNMENT
+            aligned = memory[start : start + rows * size].reshape(rows, size)
+            self._by_shape[rows, size] = aligned, np.zeros(rows, np.int32)
+        waveforms, lengths = self._by_shape[rows, size]
+        for row, clip in enumerate(clips + [np.zeros(0)] * (rows - len(clips))):
+            waveforms[row, len(clip) : lengths[row]] = 0
+            np.multiply(clip, np.float32(unit_scale(clip.dtype)), out=waveforms[row, : len(clip)])
+            lengths[row] = len(clip)
+        return waveforms, lengths
 
 
 @functools.partial(jax.jit, static_argnums=(0, 1, 2))
@@ -94,19 +110,20 @@ def extract(
     if batch_size < 1:
         raise GaitavError(f"batch_size is {batch_size}: it must be at least 1")
     results: dict[int, Any] = {}
+    buffers = _Buffers()
 
     def rows(size: int) -> int:
         return max(1, batch_size * _padded_size(0, sample_rate) // size)
 
     def run(size: int, batch: dict[int, np.ndarray]) -> None:
-        padded = _pad(list(batch.values()), rows(size), size)
+        padded = buffers.fill(list(batch.values()), rows(size), size)
         leaves, tree = jax.tree.flatten(_run(function, sample_rate, tuple(sorted(settings.items())), *padded))
         if any(leaf.shape[1:2] != (framing.count(size, sample_rate),) for leaf in leaves):
             raise GaitavError(f"function must return arrays with a row for each frame of {framing}")
         leaves = [np.asarray(leaf) for leaf in leaves]
         for row, (index, clip) in enumerate(batch.items()):
             frames = framing.count(len(clip), sample_rate)
-            results[index] = tree.unflatten(leaf[row, :frames].copy() for leaf in leaves)
+            results[index] = jax.tree.unflatten(tree, (leaf[row, :frames].copy() for leaf in leaves))
 
     def batches() -> Iterator[tuple[int, dict[int, np.ndarray]]]:
         waiting: dict[int, dict[int, np.ndarray]] = {}

@@ -50,9 +50,8 @@ def _check(num_coefficients: int, gain: float | int = 1) -> None:
 
 
 def _band_power(frames: Array, bank: spectrum.FilterBank, window: str, preemphasis: float | int) -> Array:
-    power = spectrum.squared_dft(
-        spectrum.windowed(frames, window, preemphasis), spectrum.fft_size(frames.shape[1])
-    )
+    size = spectrum.fft_size(frames.shape[1])
+    power = spectrum.squared_dft(spectrum.windowed(frames, window, preemphasis, size), size)
     return jnp.maximum(matmul(bank.weights, power), spectrum.POWER_FLOOR)
 
 

@@ -26,6 +26,7 @@ __all__ = [
     "map_frames",
     "matmul",
     "to_float",
+    "unit_scale",
     "valid_samples",
     "windows",
 ]
@@ -100,11 +101,13 @@ def check_waveform(waveform: Any, name: str = "waveform") -> None:
         raise GaitavError(f"{name} holds {waveform.dtype}: it must hold floats, int16 or int32")
 
 
-def to_float(samples: Any) -> Any:
-    """Float32 samples, NumPy's or JAX's. Integers are PCM, and their full scale becomes 1."""
-    if jnp.issubdtype(samples.dtype, jnp.integer):
-        return samples.astype(np.float32) / -float(np.iinfo(samples.dtype).min)
-    return samples.astype(np.float32, copy=False)
+def unit_scale(dtype: Any) -> float:
+    """The factor that brings full scale to 1. Integers are PCM."""
+    return -1 / np.iinfo(dtype).min if jnp.issubdtype(dtype, jnp.integer) else 1.0
+
+
+def to_float(samples: Array) -> Array:
+    return samples.astype(jnp.float32) * unit_scale(samples.dtype)
 
 
 def valid_samples(waveform: Any, length: Length) -> Any:

@@ -103,7 +103,7 @@ def formants(
     preemphasis = math.exp(-2 * math.pi * _PREEMPHASIS_HZ / sample_rate)
 
     def analyse(frames: Array) -> Formants:
-        power = squared_dft(windowed(frames, window, preemphasis), size)[: top_bin + 1]
+        power = squared_dft(windowed(frames, window, preemphasis, size), size)[: top_bin + 1]
         roots = polynomial_roots(fit_spectrum(power, poles).coefficients)
         roots = jnp.where(jnp.abs(roots) > 1e-3, roots, 1e-3)  # Silence has all its roots at 0.
         frequency = jnp.angle(roots) * (ceiling / math.pi)

@@ -1,7 +1,9 @@
 """Power spectra of frames, and the auditory filter banks that sum them into bands."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
@@ -25,7 +27,7 @@ __all__ = [
 # Kaldi's floor, float32's epsilon on the int16 scale. It keeps the logarithm of silence finite.
 POWER_FLOOR = float(np.finfo(np.float32).eps) / 2**30
 
-_WINDOWS = {
+_WINDOWS: dict[str, Callable] = {
     "hamming": np.hamming,
     "hann": np.hanning,
     "povey": lambda size: np.hanning(size) ** 0.85,
@@ -59,17 +61,20 @@ def squared_dft(frames: Float[Array, "frames samples"], size: int) -> Float[Arra
 
 
 def windowed(
-    frames: Float[Array, "frames samples"], window: str, preemphasis: float | int
-) -> Float[Array, "frames samples"]:
-    """Removes each frame's mean, then pre-emphasises and windows it."""
+    frames: Float[Array, "frames samples"], window: str, preemphasis: float | int, size: int | None = None
+) -> Float[Array, "frames size"]:
+    """Removes each frame's mean, pre-emphasises and windows it, and pads it with zeros to `size`."""
     if window not in _WINDOWS:
         raise GaitavError(f"window is {window!r}: it must be one of {', '.join(_WINDOWS)}")
     if not 0 <= preemphasis <= 1:
         raise GaitavError(f"preemphasis is {preemphasis}: it must be from 0 to 1")
     frames = _without_mean(frames)
-    if preemphasis:
-        frames -= preemphasis * jnp.concatenate([frames[:, :1], frames[:, :-1]], axis=1)
-    return frames * _WINDOWS[window](frames.shape[1]).astype(np.float32)[None]
+    weights = _WINDOWS[window](frames.shape[1]).astype(np.float32)[None]
+    first = (1 - preemphasis) * frames[:, :1] * weights[:, :1]
+    rest = (frames[:, 1:] - preemphasis * frames[:, :-1]) * weights[:, 1:]
+    # Updates in place vectorise on a CPU; a fused pad or concatenation does not.
+    padded = jnp.zeros((len(frames), size or frames.shape[1]), frames.dtype)
+    return jax.lax.dynamic_update_slice(jax.lax.dynamic_update_slice(padded, rest, (0, 1)), first, (0, 0))
 
 
 def cosine_transform(lags: np.ndarray, bins: int) -> np.ndarray:

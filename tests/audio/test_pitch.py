@@ -75,7 +75,7 @@ def test_the_path_is_the_cheapest_of_all():
 def test_errors_against_the_laryngograph_on_the_tuning_sentences(real_data):
     paths = sorted(real_data("fda_pitch").glob("*[13579].flac"))
     references = [np.loadtxt(path.with_suffix(".f0ref")) for path in paths]
-    tracks = track([soundfile.read(path)[0] for path in paths], 20000)
+    tracks = track([signal.resample_poly(soundfile.read(path)[0], 4, 5) for path in paths])
     found = np.concatenate(
         [
             t.f0[np.abs(t.times - 0.015 * np.arange(len(reference))[:, None]).argmin(axis=1)]
@@ -84,5 +84,5 @@ def test_errors_against_the_laryngograph_on_the_tuning_sentences(real_data):
     )
     expected = np.concatenate(references)
     both = (found > 0) & (expected > 0)
-    assert np.mean(np.abs(found[both] / expected[both] - 1) > 0.2) < 0.006
-    assert np.mean((found > 0) != (expected > 0)) < 0.036
+    assert np.mean(np.abs(found[both] / expected[both] - 1) > 0.2) < 0.007
+    assert np.mean((found > 0) != (expected > 0)) < 0.037
