@@ -27,7 +27,7 @@ Config = TypeVar("Config")
 
 def define_common_flags(datasets: list[str], default_seeds: int) -> None:
     """Call this and `define_config_flags` only under `if __name__ == "__main__"`: flag names are global."""
-    owner = {"module_name": sys.argv[0]}  # so that --help lists them
+    owner: dict[str, Any] = {"module_name": sys.argv[0]}  # so that --help lists them
     flags.DEFINE_enum("dataset", None, datasets, "Without this and --data_dir, synthetic data.", **owner)
     flags.DEFINE_string("data_dir", None, "The folder of your copy of the data set.", **owner)
     flags.DEFINE_string("out_dir", None, "Default: a folder in runs/, named after the settings.", **owner)
@@ -57,7 +57,7 @@ def define_config_flags(config_class: Any) -> None:
 def config_from_flags(config_class: type[Config]) -> Config:
     values = {}
     for field in dataclasses.fields(config_class):  # type: ignore[arg-type]
-        value = FLAGS[field.name].value
+        value: Any = FLAGS[field.name].value
         if isinstance(field.default, tuple):
             item_type = type(field.default[0]) if field.default else str
             try:
@@ -122,8 +122,8 @@ def _configure_libraries() -> None:
     from gaitav.parallel import usable_cores
 
     tfds.disable_progress_bar()
-    if jax.config.jax_num_cpu_devices < 0:
+    if jax.config.values["jax_num_cpu_devices"] < 0:
         jax.config.update("jax_num_cpu_devices", usable_cores())
-    if jax.config.jax_compilation_cache_dir is None:
+    if jax.config.values["jax_compilation_cache_dir"] is None:
         jax.config.update("jax_compilation_cache_dir", str(cache_dir() / "compiled"))
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)

@@ -75,4 +75,4 @@ def stack_runs(trees: Sequence[Any], mesh: Mesh) -> Any:
 def unstack_runs(tree: Any) -> list[Any]:
     """A NumPy pytree for each run. They are copies, so `tree` may be donated afterwards."""
     leaves, structure = jax.tree.flatten(jax.device_get(tree))
-    return [structure.unflatten([np.array(row) for row in rows]) for rows in zip(*leaves, strict=True)]
+    return [jax.tree.unflatten(structure, map(np.array, rows)) for rows in zip(*leaves, strict=True)]

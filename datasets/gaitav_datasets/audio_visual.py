@@ -20,7 +20,7 @@ _MAX_SHORTER_SIDE = 480
 _JPEG_QUALITY = 95
 
 
-class AudioVisualBuilder(FingerprintedBuilder, skip_registration=True):  # type: ignore[call-arg]
+class AudioVisualBuilder(FingerprintedBuilder, skip_registration=True):
     """A subclass gives `DESCRIPTION`, `recordings` and `_load`. `corpus()` is what an experiment takes."""
 
     DESCRIPTION: ClassVar[str]
@@ -63,7 +63,7 @@ class AudioVisualBuilder(FingerprintedBuilder, skip_registration=True):  # type:
         return Corpus(self.name, self.DESCRIPTION, self.fingerprint, self.recordings, self._media)
 
 
-class FolderBuilder(AudioVisualBuilder, skip_registration=True):  # type: ignore[call-arg]
+class FolderBuilder(AudioVisualBuilder, skip_registration=True):
     """A corpus in the user's `source_dir`. A subclass gives `_list`."""
 
     def __init__(self, *, source_dir: str | Path | None = None, **kwargs: Any) -> None:

@@ -1,6 +1,7 @@
 """The paper's method: a window classifier of its own for each experiment and split."""
 
 import dataclasses
+import itertools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -53,9 +54,7 @@ class PerExperiment:
             includes = EXPERIMENTS[name].includes
             for seed, split in splits.items():
                 role = np.array([split[r.subject.id] if includes(r.subject) else "" for r in recordings])
-                scaling = channel_statistics(
-                    [recordings[number] for number in np.flatnonzero(role == "train")]
-                )
+                scaling = channel_statistics(list(itertools.compress(recordings, role == "train")))
                 roles[name, seed] = role
                 runs[name, seed] = Run(
                     name=f"{name}/split_{seed}",

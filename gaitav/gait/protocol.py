@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gaitav.errors import GaitavError
 from gaitav.evaluation.splits import Split, shuffled, stratified_split
-from gaitav.io.recordings import Corpus, Subject
+from gaitav.io.recordings import Corpus, Recording, Subject
 from gaitav.settings import check_settings, setting
 
 __all__ = ["EXPERIMENTS", "Experiment", "Protocol", "check_splits", "draw_splits", "usable_corpus"]
@@ -113,7 +113,7 @@ def check_splits(subjects: Sequence[Subject], splits: Mapping[int, Split], proto
 def _check_identities(corpus: Corpus) -> None:
     if repeated := [id for id, count in Counter(each.id for each in corpus.subjects).items() if count > 1]:
         raise GaitavError(f"subject {repeated[0]} has recordings with different labels")
-    first_with_samples = {}
+    first_with_samples: dict[int, Recording] = {}
     for recording in corpus.recordings:
         first = first_with_samples.setdefault(hash(recording.signal.tobytes()), recording)
         if first.subject != recording.subject:

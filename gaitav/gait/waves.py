@@ -167,7 +167,7 @@ class _Wave:
         states = unstack_runs(self.state)
         for lane, path in paths.items():
             stored = load_checkpoint(path)
-            states[lane] = jax.tree.structure(states[lane]).unflatten(stored["state"])
+            states[lane] = jax.tree.unflatten(jax.tree.structure(states[lane]), stored["state"])
             self.progress[lane] = Progress(**jax.tree.map(np.array, stored["progress"]))
         self.state = self.programs.stack(states)
 
