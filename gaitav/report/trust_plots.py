@@ -1,0 +1,46 @@
+"""Reliability and accuracy against coverage, from `gaitav.evaluation.calibration.trust_summary`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from gaitav.report.plots import Plot, new_figure
+
+__all__ = ["trust_plots"]
+
+Panels = Mapping[str, Mapping[str, Mapping[str, Any]]]  # a summary for each panel's title and line's label
+
+
+def trust_plots(panels: Panels, examples: str) -> list[Plot]:
+    """`examples` says what was judged, such as "Test recordings"."""
+    return [_reliability(panels, examples), _coverage(panels, examples)]
+
+
+def _reliability(panels: Panels, examples: str) -> Plot:
+    figure, all_axes = new_figure(1, len(panels), (3.8, 3.8))
+    for axes, (title, lines) in zip(all_axes, panels.items(), strict=True):
+        axes.plot([0, 1], [0, 1], ":", color="0.6")
+        for name, summary in lines.items():
+            stated, observed, count = (summary["reliability"][key] for key in ("stated", "observed", "count"))
+            label = f"{name} ({summary['pooled_calibration_error']:.3f})"
+            (line,) = axes.plot(stated, observed, linewidth=1, label=label)
+            axes.scatter(stated, observed, 4 + 150 * np.divide(count, np.sum(count)), line.get_color())
+        axes.set(xlabel="Stated probability", ylabel="Observed share", title=title, aspect=1)
+        axes.legend(loc="upper left", frameon=False, fontsize=8)
+    caption = (
+        f"{examples} of all splits together, in ten bins; a dot's area grows with its bin's share. "
+        "In brackets, their expected calibration error."
+    )
+    return Plot("reliability", "Reliability", figure, caption)
+
+
+def _coverage(panels: Panels, examples: str) -> Plot:
+    figure, all_axes = new_figure(1, len(panels), (3.8, 3.2))
+    for axes, (title, lines) in zip(all_axes, panels.items(), strict=True):
+        for name, summary in lines.items():
+            axes.plot(summary["coverage"]["share"], summary["coverage"]["accuracy"], label=name)
+        axes.set(xlabel="Share answered", ylabel="Accuracy", title=title)
+        axes.legend(loc="lower left", frameon=False, fontsize=8)
+    caption = f"{examples}: the accuracy if only the most confident are answered. The splits' mean."
+    return Plot("coverage", "Accuracy against coverage", figure, caption)
