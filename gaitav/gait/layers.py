@@ -9,11 +9,11 @@ from collections.abc import Sequence
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Float
+from jaxtyping import Array, ArrayLike, Float
 
 __all__ = ["ConvPool", "conv_pool"]
 
-Taps = Sequence[Float[Array, "channels filters"]]
+Taps = Sequence[Float[ArrayLike, "channels filters"]]
 
 
 class ConvPool(nn.Module):
@@ -41,12 +41,13 @@ def conv_pool(
     inputs: Float[Array, "time batch channels"], taps: Taps, stride: int, pool: int, pool_stride: int
 ) -> Float[Array, "pooled batch filters"]:
     """The maxima of a convolution, computed only where the pool reads it."""
+    weights = list(map(jnp.asarray, taps))
     if (len(taps), stride, pool, pool_stride) == (2, 1, 2, 2):
-        return _conv_pool_of_pairs(inputs, taps)
+        return _conv_pool_of_pairs(inputs, weights)
     length, before, after = _same_padding(len(inputs), len(taps), stride)
     pooled, pool_before, _ = _same_padding(length, pool, pool_stride)
     padded = _pad_time(inputs, before, after)
-    kernel = jnp.concatenate(list(taps))
+    kernel = jnp.concatenate(weights)
     largest = None
     for offset in range(-pool_before, pool - pool_before):
         # The pools whose element at this offset is no padding.

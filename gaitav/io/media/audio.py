@@ -32,7 +32,7 @@ def read_audio(
     with open_container(path) as container:
         track = cast(av.AudioStream, select_track(path, container, "audio", max_seconds))
         # All channels are held until they are mixed, so past two they share the limit.
-        max_seconds /= max(track.channels / 2, 1)
+        max_seconds /= max(track.codec_context.channels / 2, 1)
         check_seconds(path, (container.duration or 0) / av.time_base, max_seconds)
         if track.codec_context.name == "flac":
             track.codec_context.options = {"err_detect": "crccheck+explode"}

@@ -72,7 +72,8 @@ def _decode(
 
 
 def _display_size(track: av.VideoStream) -> tuple[int, int]:
-    return round(track.width * (track.sample_aspect_ratio or 1)), track.height
+    codec = track.codec_context
+    return round(codec.width * (track.sample_aspect_ratio or 1)), codec.height
 
 
 def _upright(frame: av.VideoFrame, width: int, height: int) -> np.ndarray:
