@@ -45,6 +45,7 @@ def load_corpus() -> Corpus:
 
 
 def main() -> None:
+    cli.configure_libraries()
     config = cli.config_from_flags(Config)
     plan = plan_experiment(load_corpus(), cli.split_seeds(), config)
     out_dir = Path(FLAGS.out_dir or default_run_dir("audio_visual", plan.settings)).expanduser()

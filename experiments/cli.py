@@ -3,7 +3,7 @@
 import contextlib
 import dataclasses
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from absl import app, flags, logging
@@ -13,6 +13,7 @@ from gaitav.errors import GaitavError
 
 __all__ = [
     "config_from_flags",
+    "configure_libraries",
     "define_common_flags",
     "define_config_flags",
     "progress_bar",
@@ -94,17 +95,18 @@ def progress_bar(description: str, unit: str) -> Iterator[Callable[[int, int], N
         yield on_progress
 
 
-def run(main: Callable[[], None]) -> None:
-    """Parses the flags, sets JAX up and calls `main`."""
+def run(main: Callable[..., None], arguments: Sequence[str] = ()) -> None:
+    """Parses the flags, and calls `main` with the positional arguments that `arguments` names."""
 
-    def guarded(arguments: list[str]) -> None:
-        if len(arguments) > 1:
-            sys.exit(f"error: unexpected argument {arguments[1]!r}; settings are given as --name=value")
+    def guarded(command: list[str]) -> None:
+        if extra := command[1 + len(arguments) :]:
+            sys.exit(f"error: unexpected argument {extra[0]!r}; settings are given as --name=value")
+        if missing := arguments[len(command) - 1 :]:
+            sys.exit(f"error: {' and '.join(missing)} must be given; see --help")
         if not FLAGS["verbosity"].present:
             logging.set_verbosity(logging.ERROR)  # TFDS and Orbax narrate every step
         try:
-            _configure_libraries()
-            main()
+            main(*command[1:])
         except (GaitavError, OSError) as error:
             sys.exit(f"error: {error}")
         except KeyboardInterrupt:
@@ -114,7 +116,8 @@ def run(main: Callable[[], None]) -> None:
     app.run(guarded)
 
 
-def _configure_libraries() -> None:
+def configure_libraries() -> None:
+    """A JAX device for each core, and a cache of compiled programs. Call it before any JAX operation."""
     import jax
     import tensorflow_datasets as tfds
 

@@ -59,6 +59,7 @@ def load_method() -> PerExperiment:
 
 
 def main() -> None:
+    cli.configure_libraries()
     method, protocol, execution = (
         load_method(),
         cli.config_from_flags(Protocol),

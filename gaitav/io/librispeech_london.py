@@ -4,7 +4,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from gaitav.errors import GaitavError
-from gaitav.io.tables import Row, read_table, whole_number
+from gaitav.io.tables import Row, number, read_table, whole_number
 from gaitav.io.takes import Recording, Source, is_male
 
 __all__ = ["NOISE_FILES", "ROOM_FILES", "list_librispeech_london"]
@@ -23,7 +23,7 @@ def list_librispeech_london(folder: Path) -> list[Source]:
     speakers = {
         whole_number(row, "subject"): row
         for row in read_table(clips / "index.csv", ["file", "subject", "gender", "seconds"])
-        if _seconds(row) >= _CLIP_SECONDS
+        if number(row, "seconds") >= _CLIP_SECONDS
     }
     waiting = {male: [s for s in sorted(speakers) if is_male(speakers[s]) == male] for male in (False, True)}
     faces: dict[int, dict[str, Row]] = defaultdict(dict)
@@ -51,10 +51,3 @@ def list_librispeech_london(folder: Path) -> list[Source]:
             audio, image = clips / speakers[speaker].cells["file"], photos / poses[pose].cells["file"]
             sources.append(Source(recording, audio, (image,), audio_seconds=seconds))
     return sources
-
-
-def _seconds(row: Row) -> float:
-    try:
-        return float(row.cells["seconds"].replace(",", "."))
-    except ValueError:
-        raise GaitavError(f"{row.place}: seconds is {row.cells['seconds']!r}, not a number") from None

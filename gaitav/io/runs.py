@@ -14,7 +14,7 @@ from gaitav.errors import GaitavError
 from gaitav.io.atomic import PARTIAL_SUFFIX, write_atomically
 from gaitav.io.fingerprint import fingerprint_value
 
-__all__ = ["RUN_FORMAT", "claim_run", "default_run_dir", "read_settings", "write_results"]
+__all__ = ["RUN_FORMAT", "claim_run", "default_run_dir", "read_results", "read_settings", "write_results"]
 
 RUN_FORMAT = 1
 _SETTINGS_FILE = "run.json"
@@ -75,6 +75,18 @@ def read_settings(folder: Path) -> dict[str, Any]:
     if version != RUN_FORMAT:
         raise GaitavError(f"{path} has format {version}, and this gaitav reads {RUN_FORMAT}: upgrade gaitav")
     return settings
+
+
+def read_results(folder: Path) -> dict[str, Any]:
+    """What a finished run's `results.json` holds."""
+    read_settings(folder)  # refuses another format
+    path = folder / "results.json"
+    try:
+        return json.loads(path.read_bytes())
+    except FileNotFoundError:
+        raise GaitavError(f"{folder} holds an unfinished run: run its command again to finish it") from None
+    except ValueError as error:
+        raise GaitavError(f"{path} is damaged: run its command again to write it anew ({error})") from error
 
 
 def write_results(folder: Path, results: Mapping[str, Any]) -> None:

@@ -1,7 +1,9 @@
 """CSV tables: read as people save them, and written so that a spreadsheet runs nothing."""
 
+import contextlib
 import csv
 import io
+import math
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -12,7 +14,7 @@ import charset_normalizer
 from gaitav.errors import GaitavError
 from gaitav.io.atomic import write_atomically
 
-__all__ = ["MAX_TABLE_BYTES", "Row", "read_table", "read_text", "whole_number", "write_table"]
+__all__ = ["MAX_TABLE_BYTES", "Row", "number", "read_table", "read_text", "whole_number", "write_table"]
 
 MAX_TABLE_BYTES = 200_000_000
 _SEPARATORS = ",;\t|"
@@ -69,6 +71,14 @@ def whole_number(row: Row, column: str) -> int:
     return int(match[1])
 
 
+def number(row: Row, column: str) -> float:
+    """A finite number, with a decimal point or a decimal comma."""
+    with contextlib.suppress(ValueError):
+        if math.isfinite(value := float(row.cells[column].replace(",", "."))):
+            return value
+    raise GaitavError(f"{row.place}: {column} is {row.cells[column]!r}, not a number")
+
+
 def write_table(path: Path, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """Text that a spreadsheet would take for a formula gets a leading apostrophe, which `read_table` drops."""
     text = io.StringIO()
@@ -79,15 +89,15 @@ def write_table(path: Path, columns: Sequence[str], rows: Iterable[Sequence[Any]
 
 
 def _find_header(path: Path, lines: list[str], columns: Sequence[str]) -> tuple[int, str, list[str]]:
-    for number, line in enumerate(lines[:_HEADER_WITHIN_LINES], start=1):
+    for line_number, line in enumerate(lines[:_HEADER_WITHIN_LINES], start=1):
         without_remarks = re.sub(r"\([^()]*\)", "", line)
         for separator in _SEPARATORS:
             cells = next(csv.reader([without_remarks], delimiter=separator, skipinitialspace=True), [])
             names = [cell.strip().lower() for cell in cells]
             if set(columns) <= set(names):
                 if repeated := [column for column in columns if names.count(column) > 1]:
-                    raise GaitavError(f"{path}, line {number}: two columns are named {repeated[0]}")
-                return number, separator, names
+                    raise GaitavError(f"{path}, line {line_number}: two columns are named {repeated[0]}")
+                return line_number, separator, names
     raise GaitavError(f"{path}: no header line with the columns {', '.join(columns)}")
 
 

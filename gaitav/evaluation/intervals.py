@@ -1,0 +1,53 @@
+"""A confidence interval for a mean over splits that share their subjects."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from gaitav.errors import GaitavError
+
+__all__ = ["Interval", "mean_interval"]
+
+
+class Interval(NamedTuple):
+    mean: float
+    low: float
+    high: float
+
+
+def mean_interval(
+    values: ArrayLike, splits: ArrayLike, subjects: ArrayLike, test_to_train: float
+) -> Interval:
+    """The mean of the splits' means, with a 95% interval: the wider of two.
+
+    One treats each subject, with all their recordings in all splits, as one independent observation. It shows
+    what other test subjects would change. The other is Nadeau and Bengio's corrected t interval, with variance
+    `(1 / J + test_to_train) s^2` for J splits whose means have variance `s^2`. It includes what other training
+    subjects and seeds would change, and needs two splits.
+
+    Args:
+      values: one for each test recording of each split, such as 1 for a right decision, or a paired difference.
+      splits: each value's split.
+      subjects: each value's subject.
+      test_to_train: a split's number of test subjects over its number of training subjects.
+
+    Reference: Nadeau and Bengio, "Inference for the generalization error", Machine Learning 52, 2003.
+    """
+    values = np.asarray(values, float)
+    _, split, sizes = np.unique(splits, return_inverse=True, return_counts=True)
+    _, subject = np.unique(subjects, return_inverse=True)
+    means = np.bincount(split, values) / sizes
+    mean = float(means.mean())
+    influences = np.bincount(subject, (values - mean) / (sizes[split] * len(sizes)))
+    if len(influences) < 2:
+        raise GaitavError("an interval needs at least two test subjects")
+    margin = _margin(np.sum(influences**2) * len(influences) / (len(influences) - 1), len(influences))
+    if len(means) > 1:
+        margin = max(margin, _margin((1 / len(means) + test_to_train) * means.var(ddof=1), len(means)))
+    return Interval(mean, mean - margin, mean + margin)
+
+
+def _margin(variance: float, observations: int) -> float:
+    return float(special.stdtrit(observations - 1, 0.975) * np.sqrt(variance))

@@ -1,0 +1,95 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from gaitav.errors import GaitavError
+from gaitav.evaluation.compare import compare_runs
+from gaitav.evaluation.intervals import mean_interval
+from gaitav.io.outcomes import AGE_ERROR, read_run
+from gaitav.io.runs import claim_run, write_results
+from gaitav.io.splits import SPLIT_COLUMNS
+from gaitav.io.tables import write_table
+
+TESTED = [(split, f"{subject:03}") for split in (0, 1) for subject in range(4 * split, 4 * split + 8)]
+
+
+def store(folder, wrong=(), tested=TESTED, label=1, suffix="", years_off=1.0, systems=()):
+    with claim_run(folder, {}):
+        write_results(folder, {"data": {"source": "SYNTHETIC"}})
+    experiment = "audio_visual" if systems else "gender_all"
+    everyone = [(split, f"{subject:03}") for split in (0, 1) for subject in range(24)]
+    roles = [(experiment, *each, "test" if each in tested else "train") for each in everyone]
+    write_table(folder / "splits.csv", SPLIT_COLUMNS, roles)
+    cases = [(split, subject, subject + suffix) for split, subject in tested]
+    columns = ("split", "subject", "recording")
+    if systems:
+        rows = [(name, "adverse", *c, int(c[1]) % 2, 1, p) for name, p in systems for c in cases]
+        header = ("system", "condition", *columns, "known", "label", "probability")
+    else:
+        rows = [(experiment, *case, label, 0.5 if case[1] in wrong else 0.9) for case in cases]
+        header = ("experiment", *columns, "label", "probability")
+        write_table(
+            folder / "ages.csv", (*columns, "age", "predicted"), [(*c, 9, 9 - years_off) for c in cases]
+        )
+    write_table(folder / "predictions.csv", header, rows)
+    return read_run(folder)
+
+
+def test_one_split_gives_students_interval_however_often_subjects_repeat():
+    values = np.random.default_rng(0).normal(size=30)
+    expected = stats.ttest_1samp(values, 0).confidence_interval()
+    for splits, recordings in [(1, 1), (1, 5), (4, 2)]:
+        split, _, subject = np.indices((splits, recordings, 30)).reshape(3, -1)
+        np.testing.assert_allclose(mean_interval(values[subject], split, subject, 0.4)[1:], expected)
+
+
+@pytest.mark.parametrize(("by_subject", "by_split"), [(1.0, 0.0), (1.0, 0.2), (0.1, 1.0)])
+def test_intervals_cover_the_truth_on_overlapping_splits(by_subject, by_split):
+    random, covered = np.random.default_rng(0), []
+    for _ in range(400):
+        subject = np.concatenate([random.permutation(100)[:30].repeat(2) for _ in range(10)])
+        split = np.arange(10).repeat(60)
+        values = random.normal(0, by_subject, 100)[subject] + random.normal(0, by_split, 10)[split]
+        _, low, high = mean_interval(values + random.normal(0, 0.3, 600), split, subject, 3 / 7)
+        covered.append(low < 0 < high)
+    assert np.mean(covered) >= 0.94
+
+
+def test_runs_are_paired_by_recording(tmp_path):
+    a = store(tmp_path / "a", wrong=("000", "005"), years_off=3)
+    gender, age = compare_runs(a, store(tmp_path / "b", wrong=("000",), tested=TESTED[::-1], years_off=-1))
+    assert (gender.subjects, gender.a.mean, gender.b.mean, gender.difference.mean) == (
+        12,
+        13 / 16,
+        15 / 16,
+        1 / 8,
+    )
+    assert (age.name, age.difference) == (AGE_ERROR, (-2, -2, -2))
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"tested": TESTED[1:]}, "different splits: only in .*a is 000 a test subject of split 0"),
+        ({"label": 0}, "different labels"),
+        ({"suffix": "_left"}, "different recordings"),
+        ({"systems": [("f0", 0.9)]}, "no experiment in common"),
+    ],
+)
+def test_runs_that_cannot_be_paired_are_refused(tmp_path, change, message):
+    with pytest.raises(GaitavError, match=message):
+        compare_runs(store(tmp_path / "a"), store(tmp_path / "b", **change))
+
+
+def test_the_command_compares_two_systems_with_known_subjects_apart(tmp_path):
+    store(tmp_path, systems=[("f0", 0.1), ("robust", 0.9)])
+    command = [sys.executable, "-m", "experiments.compare", tmp_path, tmp_path, "--systems=f0,robust"]
+    printed = subprocess.check_output(command, text=True)
+    assert printed.count("+1.000 (+1.000 to +1.000)") == 2
+    assert all(text in printed for text in ("adverse, known", "adverse, unknown", "SYNTHETIC"))
+    (tmp_path / "results.json").unlink()
+    with pytest.raises(GaitavError, match="unfinished run"):
+        read_run(tmp_path)
