@@ -3,11 +3,15 @@
 import contextlib
 from collections.abc import Iterator
 
-__all__ = ["GaitavError", "naming"]
+__all__ = ["AmbiguousSubjectError", "GaitavError", "naming"]
 
 
 class GaitavError(ValueError):
     """A fault that the user can mend. The message names the file or setting, and the cause."""
+
+
+class AmbiguousSubjectError(GaitavError):
+    """A recording shows several people, and nothing says who is meant."""
 
 
 @contextlib.contextmanager

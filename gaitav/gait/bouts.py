@@ -1,6 +1,6 @@
 """Finds straight walking in a recording, so that nothing else is judged.
 
-Standing and turning are cut away sample by sample. What is left is tested in windows, for what every walk has
+Standing, turning and dead channels are cut away sample by sample. What is left is tested in windows, for what every walk has
 and a vehicle, a machine or a fidget lacks. No test depends on how the sensor is mounted. The thresholds leave a
 margin around the OU-ISIR walks of subjects whose id does not divide by 5.
 """
@@ -13,7 +13,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from gaitav.errors import GaitavError
-from gaitav.intervals import intervals, moving_mean
+from gaitav.spans import moving_mean, spans
 from gaitav.io.inertial.motion import Stretch
 from gaitav.io.recordings import SAMPLE_RATE
 
@@ -77,11 +77,13 @@ def _candidates(signal: np.ndarray, others: Counter[str]) -> list[tuple[int, int
     if len(signal) < SHORTEST_BOUT:
         others[too_short] += len(signal)
         return []
-    still = _still(signal[:, -3:])
-    turning = _turning(signal) & ~still if signal.shape[1] == 6 else np.zeros_like(still)
-    others.update(still=int(still.sum()), turning=int(turning.sum()))
+    masks = {"still": _still(signal[:, -3:]), "with a dead channel": _stuck(signal), "turning": _turning(signal)}
+    cut = np.zeros(len(signal), bool)
+    for reason, mask in masks.items():
+        others[reason] += int((mask & ~cut).sum())
+        cut |= mask
     candidates = []
-    for first, last in intervals(~still & ~turning):
+    for first, last in spans(~cut):
         if last - first < SHORTEST_BOUT:
             others[too_short] += last - first
             continue
@@ -95,7 +97,7 @@ def _candidates(signal: np.ndarray, others: Counter[str]) -> list[tuple[int, int
         nearest = np.searchsorted(starts, np.flatnonzero(~covered) - size + 1)
         reasons, counts = np.unique(faults[nearest], return_counts=True)
         others.update(dict(zip(reasons.tolist(), counts.tolist(), strict=True)))
-        for start, stop in intervals(covered):
+        for start, stop in spans(covered):
             inside = (starts >= start) & (starts + size <= stop)
             candidates.append((first + start, first + stop, float(np.median(regularity[inside]))))
     return candidates
@@ -108,8 +110,15 @@ def _still(acceleration: np.ndarray) -> np.ndarray:
     return moving_mean(variance < _STILL**2, _STILL_WINDOW) > 0
 
 
+def _stuck(signal: np.ndarray) -> np.ndarray:
+    changes = moving_mean(np.diff(signal, axis=0, prepend=signal[:1]) != 0, _STILL_WINDOW)
+    return moving_mean((changes == 0).any(axis=1), _STILL_WINDOW) > 0
+
+
 def _turning(signal: np.ndarray) -> np.ndarray:
     """The hips swing about the vertical with every stride, which a second's mean cancels."""
+    if signal.shape[1] < 6:
+        return np.zeros(len(signal), bool)
     up = moving_mean(signal[:, 3:], _TURN_WINDOW)
     yaw = (signal[:, :3] * up).sum(axis=1) / np.maximum(np.linalg.norm(up, axis=1), 1e-6)
     return np.abs(moving_mean(moving_mean(yaw, _TURN_WINDOW), _TURN_WINDOW // 2)) > _TURN
@@ -140,7 +149,6 @@ def _examine(windows: np.ndarray, seconds: float) -> tuple[np.ndarray, np.ndarra
     chance = _CHANCE[has_gyroscope] / np.sqrt(min(seconds, _LONG_SECONDS / 2))
 
     faults = {
-        "with a channel stuck": (np.ptp(windows, axis=-1) == 0).any(axis=1),
         "changing posture": (np.abs(strength - 1) > 0.25) | (np.linalg.norm(lean, axis=1) > 0.35),
         "vibration or noise": (_share(power, 0.7, 8) < 0.35) | (_share(_spectrum(bounce), 1, 3.3) < 0.12),
         "too gentle for steps": vigour < 0.04,
@@ -154,12 +162,12 @@ def _examine(windows: np.ndarray, seconds: float) -> tuple[np.ndarray, np.ndarra
     return np.select(list(faults.values()), list(faults), ""), regularity
 
 
-def _band(low: float, high: float) -> np.ndarray:
+def _band(low: float | int, high: float | int) -> np.ndarray:
     frequencies = np.fft.rfftfreq(_FFT, 1 / SAMPLE_RATE)
     return (low <= frequencies) & (frequencies < high)
 
 
-def _share(power: np.ndarray, low: float, high: float, within: float = SAMPLE_RATE) -> np.ndarray:
+def _share(power: np.ndarray, low: float | int, high: float | int, within: int = SAMPLE_RATE) -> np.ndarray:
     """The power from `low` to `high` Hz, as a share of that below `within`."""
     return power[:, _band(low, high)].sum(axis=1) / (power[:, _band(0, within)].sum(axis=1) + 1e-12)
 

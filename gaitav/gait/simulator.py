@@ -5,13 +5,15 @@ turn more, and men sway more, from puberty on; children's strides vary more; the
 is about as large as the differences between people, so the classes overlap.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.spatial.transform import Rotation
 
 from gaitav.errors import GaitavError
 from gaitav.io.recordings import SAMPLE_RATE, Recording, Subject
 
-__all__ = ["MAX_SUBJECTS", "simulate_recordings"]
+__all__ = ["MAX_SUBJECTS", "simulate_outing", "simulate_recordings"]
 
 MAX_SUBJECTS = 100_000
 # The amplitudes of the stride's first six harmonics, in rad/s and g. What tells left from right repeats once
@@ -39,6 +41,34 @@ def simulate_recordings(subjects: int = 80, seed: int = 0, seconds: float = 3.5)
         for number in range(subjects)
         for recording in _walks_of(number, np.random.default_rng([seed, number]), seconds)
     ]
+
+
+def simulate_outing(
+    walks: Sequence[np.ndarray], seed: int = 0, standing_seconds: float = 3.0, turn_seconds: float = 2.0
+) -> np.ndarray:
+    """One recording of someone who stands, turns about, walks, and so on for each of `[samples, 6]` walks.
+
+    A turn is half a circle on the spot, with shuffling steps. The walks, which may be real, stay as they are.
+    """
+    random = np.random.default_rng(seed)
+    gravity = walks[0][:, 3:].mean(axis=0)
+    up = gravity / np.linalg.norm(gravity)
+
+    def standing(seconds: float) -> np.ndarray:
+        time = np.arange(round(seconds * SAMPLE_RATE))[:, None] / SAMPLE_RATE
+        sway = 0.01 * np.sin(2 * np.pi * (0.3 * time + random.random((1, 6))))
+        return np.concatenate([np.zeros(3), up])[None] + sway + random.normal(0, 0.005, sway.shape)
+
+    def turning() -> np.ndarray:
+        signal = standing(turn_seconds)
+        time = np.arange(len(signal)) / SAMPLE_RATE
+        effort = np.sin(np.pi * time / turn_seconds)
+        signal[:, :3] += np.outer(random.choice([-1, 1]) * np.pi**2 / (2 * turn_seconds) * effort, up)
+        shuffle = np.sin(2 * np.pi * 0.8 * time[:, None, None] * _ORDERS[None, None] + random.random((1, 6, 6)) * 7)
+        return signal + 0.5 * effort[:, None] * (shuffle * _HARMONICS[None]).sum(axis=-1)
+
+    parts = [part for walk in walks for part in (standing(standing_seconds), turning(), walk)]
+    return np.concatenate([*parts, turning(), standing(standing_seconds)]).astype(np.float32)
 
 
 def _walks_of(number: int, random: np.random.Generator, seconds: float) -> list[Recording]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from gaitav.errors import GaitavError
 
-__all__ = ["fingerprint_files", "fingerprint_value"]
+__all__ = ["fingerprint_content", "fingerprint_files", "fingerprint_value"]
 
 
 def fingerprint_value(value: Any) -> str:
@@ -21,12 +21,13 @@ def fingerprint_files(paths: Iterable[Path], root: Path | None = None) -> str:
 
     Names count from `root` (without it, the last component alone), so a moved copy keeps its fingerprint.
     """
-    entries = []
-    for path in paths:
-        try:
-            with path.open("rb") as file:
-                digest = hashlib.file_digest(file, "sha256").hexdigest()
-        except OSError as error:
-            raise GaitavError(f"{path}: {error.strerror}") from error
-        entries.append((path.relative_to(root).as_posix() if root else path.name, digest))
+    entries = [(path.relative_to(root).as_posix() if root else path.name, fingerprint_content(path)) for path in paths]
     return fingerprint_value(sorted(entries))
+
+
+def fingerprint_content(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise GaitavError(f"{path}: {error.strerror}") from error

@@ -14,10 +14,10 @@ import charset_normalizer
 from gaitav.errors import GaitavError
 from gaitav.io.atomic import write_atomically
 
-__all__ = ["MAX_TABLE_BYTES", "Row", "number", "read_table", "read_text", "whole_number", "write_table"]
+__all__ = ["MAX_TABLE_BYTES", "SEPARATORS", "Row", "number", "read_table", "read_text", "table_text", "whole_number", "write_table"]
 
 MAX_TABLE_BYTES = 200_000_000
-_SEPARATORS = ",;\t|"
+SEPARATORS = ",;\t|"
 _HEADER_WITHIN_LINES = 50
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
@@ -39,15 +39,15 @@ def read_text(path: Path, max_bytes: int = MAX_TABLE_BYTES) -> str:
     return str(decoded)
 
 
-def read_table(path: Path, columns: Sequence[str]) -> list[Row]:
-    """The rows under the first line that names all `columns`, keyed by lower-case column name.
+def read_table(path: Path, columns: Sequence[str], one_of: Sequence[str] = ()) -> list[Row]:
+    """The rows under the first line that names all `columns` and any of `one_of`, keyed by lower-case name.
 
     Letter case, the separator, title lines, empty rows and a remark in brackets after a column's name make no
     difference. Cells stay text, so ids keep their leading zeros.
     """
     lines = io.StringIO(read_text(path), newline=None).readlines()
     try:
-        header_line, separator, names = _find_header(path, lines, columns)
+        header_line, separator, names = _find_header(path, lines, columns, one_of)
         reader = csv.reader(lines[header_line:], delimiter=separator, skipinitialspace=True)
         rows = []
         for raw in reader:
@@ -80,25 +80,30 @@ def number(row: Row, column: str) -> float:
 
 
 def write_table(path: Path, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    write_atomically(path, table_text(columns, rows))
+
+
+def table_text(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
     """Text that a spreadsheet would take for a formula gets a leading apostrophe, which `read_table` drops."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(columns)
+    writer.writerows([columns] if columns else [])
     writer.writerows([_guarded(cell) for cell in row] for row in rows)
-    write_atomically(path, text.getvalue())
+    return text.getvalue()
 
 
-def _find_header(path: Path, lines: list[str], columns: Sequence[str]) -> tuple[int, str, list[str]]:
+def _find_header(path: Path, lines: list[str], columns: Sequence[str], one_of: Sequence[str]) -> tuple[int, str, list[str]]:
     for line_number, line in enumerate(lines[:_HEADER_WITHIN_LINES], start=1):
         without_remarks = re.sub(r"\([^()]*\)", "", line)
-        for separator in _SEPARATORS:
+        for separator in SEPARATORS:
             cells = next(csv.reader([without_remarks], delimiter=separator, skipinitialspace=True), [])
             names = [cell.strip().lower() for cell in cells]
-            if set(columns) <= set(names):
-                if repeated := [column for column in columns if names.count(column) > 1]:
+            if set(columns) <= set(names) and (not one_of or set(one_of) & set(names)):
+                if repeated := [column for column in (*columns, *one_of) if names.count(column) > 1]:
                     raise GaitavError(f"{path}, line {line_number}: two columns are named {repeated[0]}")
                 return line_number, separator, names
-    raise GaitavError(f"{path}: no header line with the columns {', '.join(columns)}")
+    wanted = [*columns, f"any of {', '.join(one_of)}"] if one_of else columns
+    raise GaitavError(f"{path}: no header line with the columns {', '.join(wanted)}")
 
 
 def _guarded(cell: Any) -> Any:

@@ -88,7 +88,7 @@ def _cells(line: str, separator: str) -> list[str]:
 def _written_header(lines: list[str], file_name: str) -> tuple[int, str, list[str], Layout] | None:
     exports = [export for export in EXPORTS if not export.header]
     for number, line in enumerate(lines):
-        for separator in SEPARATORS + " ":
+        for separator in SEPARATORS + " " if "z" in line.lower() else "":  # every header names the axes
             titles = _cells(line, separator)
             if len(titles) >= 3 and (layout := match_export(titles, file_name, exports)):
                 return number + 1, separator, titles, layout

@@ -27,13 +27,16 @@ class Member(NamedTuple):
 
 
 def is_bundle(path: Path) -> bool:
-    return path.is_dir() or zipfile.is_zipfile(local_file(path))
+    if path.is_dir():
+        return True
+    with local_file(path).open("rb") as file:
+        return file.read(4) in (b"PK\3\4", b"PK\5\6")
 
 
 def table_files(path: Path) -> list[Path]:
     """The files on disk that `open_members` may read."""
     if not path.is_dir():
-        return [local_file(path)]
+        return [path]
     return sorted(file for file in path.iterdir() if file.is_file() and _is_table(file.name))
 
 

@@ -103,8 +103,8 @@ def _choose_tables(members: Sequence[Member], bundle: bool, hints: Hints) -> dic
         raise GaitavError("holds no sensor table (.csv, .tsv or .txt) that gaitav knows")
     else:
         raise GaitavError(
-            "not a sound, picture or video, and no header names acc_x, acc_y and acc_z or a known export's "
-            "columns; for a sensor table, pass --columns, such as --columns=time,acc_x,acc_y,acc_z"
+            "no header names acc_x, acc_y and acc_z, or a known export's columns: if this is a sensor table, "
+            "name its columns in order, such as --columns=time,acc_x,acc_y,acc_z"
         )
     if "rotation" in found and not hints.ignore_gyroscope:
         wanted.append("rotation")
@@ -116,17 +116,18 @@ def _choose_tables(members: Sequence[Member], bundle: bool, hints: Hints) -> dic
 def _read_sensors(header: Header, quantities: list[str], hints: Hints) -> dict[str, _Sensor]:
     groups = [header.layout.columns[quantity] for quantity in quantities]
     clocks, readings, dated = read_numbers(header, groups)
-    clock, stamps = _clock(header, clocks, dated, len(readings[0]), header.rate or hints.rate)
+    clock, stamps = _clock(header, clocks, dated, len(readings[0]), header.rate or float(hints.rate))
     sensors = {}
     for quantity, columns in zip(quantities, groups, strict=True):
         values, titles = readings.pop(0), [header.titles[column] for column in columns]
         present = np.isfinite(stamps) & (np.abs(values) < _MAX_VALUE).all(axis=1)
         dead = [title for title, axis in zip(titles, values.T, strict=True) if _is_constant(axis)]
+        dead = [] if quantity == "gravity" else dead
         if len(dead) == 3 and quantity == "rotation":  # how a device without a gyroscope fills its columns
             continue
         if len(dead) == 3:
             raise GaitavError(f"no walking: the {quantity} never changes")
-        if dead and quantity != "gravity":
+        if dead:
             remedy = "; pass --ignore_gyroscope to do without it" if quantity == "rotation" else ""
             raise GaitavError(f"dead channel: {', '.join(dead)} never changes{remedy}")
         if quantity == "acceleration":  # a sensor that is not ready writes zeros

@@ -12,7 +12,7 @@ from gaitav.errors import GaitavError
 from gaitav.io.media.container import open_container, packets, select_track
 from gaitav.io.media.limits import MAX_SECONDS, FilePath, check_seconds
 
-__all__ = ["read_audio"]
+__all__ = ["audio_format", "read_audio"]
 
 _BLOCK = 2**16
 _SLACK_SECONDS = 0.1  # More than a codec's start-up delay.
@@ -51,6 +51,13 @@ def read_audio(
         raise GaitavError(f"{path}: the audio track holds no samples")
     runs = groupby(blocks, key=lambda block: block.shape[1])
     return np.concatenate([mono for _, run in runs for mono in _mix(list(run))])
+
+
+def audio_format(path: FilePath) -> tuple[str, int, int]:
+    """The codec, sample rate and number of channels of the track that `read_audio` takes."""
+    with open_container(path) as container:
+        codec = cast(av.AudioStream, select_track(path, container, "audio", MAX_SECONDS)).codec_context
+        return codec.name, codec.sample_rate, codec.channels
 
 
 def _resample(frames: Iterable[av.AudioFrame], sample_rate: int) -> Iterator[np.ndarray]:

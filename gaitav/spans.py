@@ -2,10 +2,10 @@
 
 import numpy as np
 
-__all__ = ["intervals", "moving_mean", "spread"]
+__all__ = ["moving_mean", "spans", "spread"]
 
 
-def intervals(mask: np.ndarray) -> list[tuple[int, int]]:
+def spans(mask: np.ndarray) -> list[tuple[int, int]]:
     """The start and stop of each run of true values."""
     edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()
     return list(zip(edges[::2], edges[1::2], strict=True))
