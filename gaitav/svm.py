@@ -29,6 +29,7 @@ __all__ = [
     "Projection",
     "Svm",
     "fit",
+    "fit_with_folds",
     "probability",
     "selection_cost",
     "standardise",
@@ -102,6 +103,7 @@ class _Problem(NamedTuple):
     labels: np.ndarray
     relative_gamma: float
     costs: Sequence[float]
+    class_weight: str | None = None
 
     @property
     def gamma(self) -> float:
@@ -151,11 +153,13 @@ def selection_cost(scores: Float[np.ndarray, " n"], labels: Bool[np.ndarray, " n
     return int(np.sum(margins <= 0)), float(np.sum(np.maximum(1 - margins, 0)))
 
 
-def _solve_one(gram: np.ndarray, labels: np.ndarray, cost: float) -> tuple[np.ndarray, float]:
+def _solve_one(gram: np.ndarray, problem: _Problem, cost: float) -> tuple[np.ndarray, float]:
     with sklearn.config_context(assume_finite=True):
         # LIBSVM copies the rows that it uses. Past an eighth of the matrix's size, more room gains nothing.
-        svc = SVC(C=cost, kernel="precomputed", cache_size=1 + gram.nbytes / 8e6).fit(gram, labels)
-    weights = np.zeros(len(labels))
+        cache_size = 1 + gram.nbytes / 8e6
+        svc = SVC(C=cost, kernel="precomputed", class_weight=problem.class_weight, cache_size=cache_size)
+        svc.fit(gram, problem.labels)
+    weights = np.zeros(len(gram))
     weights[svc.support_] = svc.dual_coef_[0]
     return weights, svc.intercept_[0]
 
@@ -180,7 +184,7 @@ def _solve(problems: Sequence[_Problem]) -> list[_Solutions]:
             size = len(problem.inputs)
             gram = gram_matrix(problem.inputs, problem.gamma, buffer[: size**2].reshape(size, size))
             # The largest C takes longest, so it starts first.
-            futures = [pool.submit(_solve_one, gram, problem.labels, cost) for cost in problem.costs[::-1]]
+            futures = [pool.submit(_solve_one, gram, problem, cost) for cost in problem.costs[::-1]]
             submitted.append(futures[::-1])
     return list(map(_gathered, problems, submitted))
 
@@ -205,6 +209,16 @@ def _calibrate(
     return {candidate: fit_sigmoid(values, train.labels) for candidate, values in scores.items()}
 
 
+def _ordered(train: Examples, *others: Examples) -> Examples:
+    """Checks the sets, and returns the first one sorted by class."""
+    if len(train.labels) > MAX_EXAMPLES:
+        raise GaitavError(f"An SVM trains on at most {MAX_EXAMPLES:,} examples, not {len(train.labels):,}.")
+    if not all(np.isfinite(examples.features).all() for examples in (train, *others)):
+        raise GaitavError("An SVM's features hold NaN or infinity.")
+    # LIBSVM works class by class, so in this order it reads the Gram matrix's rows straight through.
+    return train.take(np.argsort(train.labels, kind="stable"))
+
+
 def fit(
     train: Examples,
     development: Mapping[str, Examples],
@@ -223,12 +237,7 @@ def fit(
         grid: the candidates.
         fit_projection: from training features and labels to the map that is applied before the kernel.
     """
-    if len(train.labels) > MAX_EXAMPLES:
-        raise GaitavError(f"An SVM trains on at most {MAX_EXAMPLES:,} examples, not {len(train.labels):,}.")
-    if not all(np.isfinite(examples.features).all() for examples in (train, *development.values())):
-        raise GaitavError("An SVM's features hold NaN or infinity.")
-    # LIBSVM works class by class, so in this order it reads the Gram matrix's rows straight through.
-    train = train.take(np.argsort(train.labels, kind="stable"))
+    train = _ordered(train, *development.values())
     folds = subject_folds(train)
     projection = fit_projection(train.features, train.labels)
     inputs = _project(projection, train.features)
@@ -249,6 +258,21 @@ def fit(
         name: Classifier(projection, solved[g].svm(c), sigmoids[gammas[g], costs[c]], costs[c], gammas[g])
         for name, (g, c) in best.items()
     }
+
+
+def fit_with_folds(
+    train: Examples, cost: float, relative_gamma: float
+) -> tuple[Svm, list[tuple[np.ndarray, Svm]]]:
+    """One RBF SVM, in which both classes weigh the same, for callers who search and calibrate for themselves.
+
+    With it come, for each of `subject_folds`, the subjects that are held out and the SVM of the others.
+    """
+    train = _ordered(train)
+    folds = subject_folds(train)
+    sets = [train, *(train.take(~fold) for fold in folds)]
+    problems = [_Problem(rows.features, rows.labels, relative_gamma, [cost], "balanced") for rows in sets]
+    whole, *others = (solutions.svm(0) for solutions in _solve(problems))
+    return whole, [(np.unique(train.subjects[fold]), svm) for fold, svm in zip(folds, others, strict=True)]
 
 
 def probability(classifier: Classifier, features: Float[np.ndarray, "n d"]) -> Float[np.ndarray, " n"]:

@@ -1,0 +1,82 @@
+"""The system `robust` at work: from a file's evidence to a probability, and from two of those to one.
+
+`robust_voice` and `robust_face` gather the evidence, and `robust_training` fits the models. Scoring loads no
+scikit-learn.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Float, Float32
+from numpy.typing import ArrayLike
+
+from gaitav.errors import GaitavError
+from gaitav.kernels import kernel_product
+
+__all__ = ["Evidence", "RobustModel", "fuse_probabilities", "probability", "thinned"]
+
+_MAX_ROWS = 6000  # A minute of voiced speech. More leaves the mean where it is.
+_MAX_LOG_ODDS = 12.0
+
+
+class Evidence(NamedTuple):
+    """What one file offers to one modality."""
+
+    features: Float32[np.ndarray, "rows values"]
+    """A row for each voiced frame or face; none if there is nothing to judge."""
+    quality: Float[np.ndarray, " measures"]
+    """As `VOICE_QUALITY` or `FACE_QUALITY` names them; NaN if there is nothing to judge."""
+
+
+class RobustModel(NamedTuple):
+    """An RBF SVM and its sigmoid. All fields are arrays or floats, so `np.savez(path, **model._asdict())` works.
+
+    A file's score is the mean over its rows x of `kernel((x - mean) / scale, support) @ weights + intercept`.
+    Its log-odds of "male" are `score * exp(log_slope + quality_slopes @ quality)`, with the quality kept inside
+    `quality_range`: Platt's sigmoid, made flatter where files of that quality were judged less well.
+    """
+
+    mean: np.ndarray
+    scale: np.ndarray
+    support: np.ndarray
+    weights: np.ndarray
+    intercept: float
+    gamma: float
+    log_slope: float
+    quality_slopes: np.ndarray
+    quality_range: np.ndarray  # the least and the most that training saw
+
+
+def thinned(rows: np.ndarray, count: int) -> np.ndarray:
+    """At most `count` of the rows, evenly spaced."""
+    return rows if len(rows) <= count else rows[np.linspace(0, len(rows) - 1, count).astype(int)]
+
+
+def probability(model: RobustModel, evidence: Evidence) -> float:
+    """The probability of "male", with both genders equally likely beforehand. NaN if there is no evidence."""
+    if evidence.features.shape[1] != len(model.mean):
+        raise GaitavError(
+            f"the model takes {len(model.mean)} features, and the evidence has {evidence.features.shape[1]}: "
+            "one is for voices and the other for faces"
+        )
+    if not len(evidence.features):
+        return np.nan
+    inputs = (thinned(evidence.features, _MAX_ROWS) - model.mean) / model.scale
+    scores = kernel_product(inputs, model.support, model.weights[:, None], float(model.gamma))
+    slope = np.exp(model.log_slope + model.quality_slopes @ np.clip(evidence.quality, *model.quality_range))
+    log_odds = np.clip(slope * (scores.mean() + model.intercept), -_MAX_LOG_ODDS, _MAX_LOG_ODDS)
+    return float(1 / (1 + np.exp(-log_odds)))
+
+
+def fuse_probabilities(*probabilities: ArrayLike) -> np.ndarray:
+    """Adds the modalities' log-odds, which is Bayes's rule if their errors are independent. NaN has no vote.
+
+    Each modality's sigmoid follows the file's quality, so its weight here does too, and nothing is left to tune:
+    the voices and the faces that trained the models need not be the same people's.
+
+    >>> fuse_probabilities([0.9, 0.2, np.nan], [0.5, np.nan, np.nan]).round(2)
+    array([0.9, 0.2, nan])
+    """
+    stacked = np.array(np.broadcast_arrays(*probabilities), dtype=float).clip(1e-12, 1 - 1e-12)
+    male, female = np.nanprod(stacked, axis=0), np.nanprod(1 - stacked, axis=0)
+    return np.where(np.isnan(stacked).all(axis=0), np.nan, male / (male + female))

@@ -1,0 +1,40 @@
+"""Random framing, focus, light and grain for an aligned crop, to train with.
+
+They share no code with the conditions that experiments test in (`gaitav.vision.degrade`), which spoil a whole
+photo before its face is found.
+"""
+
+import cv2
+import numpy as np
+from jaxtyping import Float
+
+__all__ = ["spoil_crop"]
+
+Crop = Float[np.ndarray, "height width"]
+
+# Standard deviations, about those of the eye detector's errors.
+_TURN_DEGREES = 1.7
+_LOG_ZOOM = 0.04
+_SHIFT_PIXELS = 0.8
+_BLUR_PIXELS = (0.1, 2.0)
+_MAX_LOG_LIGHT = 0.8
+_LOG_GAMMA = 0.2
+_GRAIN_PIXELS = (0.3, 1.3)
+_MAX_GRAIN = 0.07  # of the mean grey level
+
+
+def spoil_crop(rng: np.random.Generator, crop: Crop) -> Crop:
+    """The crop a little misaligned, blurred, under patchy light, through another tone curve, and grainy."""
+    size = crop.shape[::-1]
+    middle = (size[0] / 2, size[1] / 2)
+    move = cv2.getRotationMatrix2D(middle, rng.normal(0, _TURN_DEGREES), rng.lognormal(0, _LOG_ZOOM))
+    move[:, 2] += rng.normal(0, _SHIFT_PIXELS, 2)
+    moved = cv2.warpAffine(crop, move, size, borderMode=cv2.BORDER_REPLICATE)
+    soft = cv2.GaussianBlur(moved, (0, 0), rng.uniform(*_BLUR_PIXELS))
+    patches = rng.normal(0, rng.uniform(0, _MAX_LOG_LIGHT), (4, 4))
+    lit = soft ** rng.lognormal(0, _LOG_GAMMA) * np.exp(
+        cv2.resize(patches, size, interpolation=cv2.INTER_CUBIC)
+    )
+    grain = cv2.GaussianBlur(rng.standard_normal(crop.shape), (0, 0), rng.uniform(*_GRAIN_PIXELS))
+    grainy = lit + grain * (rng.uniform(0, _MAX_GRAIN) * lit.mean() / grain.std())
+    return grainy.clip(0, None).astype(np.float32)
