@@ -26,7 +26,7 @@ class Reliability(NamedTuple):
 
     stated: np.ndarray  # the mean probability
     observed: np.ndarray  # the share that came true
-    count: np.ndarray
+    examples: np.ndarray
 
 
 def reliability(labels: ArrayLike, probabilities: ArrayLike) -> Reliability:

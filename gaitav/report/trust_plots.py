@@ -22,7 +22,7 @@ def _reliability(panels: Panels, examples: str) -> Plot:
     for axes, (title, lines) in zip(all_axes, panels.items(), strict=True):
         axes.plot([0, 1], [0, 1], ":", color="0.6")
         for name, summary in lines.items():
-            stated, observed, count = (summary["reliability"][key] for key in ("stated", "observed", "count"))
+            stated, observed, count = summary["reliability"].values()
             label = f"{name} ({summary['pooled_calibration_error']:.3f})"
             (line,) = axes.plot(stated, observed, linewidth=1, label=label)
             axes.scatter(stated, observed, 4 + 150 * np.divide(count, np.sum(count)), line.get_color())
