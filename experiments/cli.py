@@ -3,7 +3,7 @@
 import contextlib
 import dataclasses
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from absl import app, flags, logging
@@ -13,6 +13,7 @@ from gaitav.errors import GaitavError
 
 __all__ = [
     "config_from_flags",
+    "configure_libraries",
     "define_common_flags",
     "define_config_flags",
     "progress_bar",
@@ -27,7 +28,7 @@ Config = TypeVar("Config")
 
 def define_common_flags(datasets: list[str], default_seeds: int) -> None:
     """Call this and `define_config_flags` only under `if __name__ == "__main__"`: flag names are global."""
-    owner = {"module_name": sys.argv[0]}  # so that --help lists them
+    owner: dict[str, Any] = {"module_name": sys.argv[0]}  # so that --help lists them
     flags.DEFINE_enum("dataset", None, datasets, "Without this and --data_dir, synthetic data.", **owner)
     flags.DEFINE_string("data_dir", None, "The folder of your copy of the data set.", **owner)
     flags.DEFINE_string("out_dir", None, "Default: a folder in runs/, named after the settings.", **owner)
@@ -57,7 +58,7 @@ def define_config_flags(config_class: Any) -> None:
 def config_from_flags(config_class: type[Config]) -> Config:
     values = {}
     for field in dataclasses.fields(config_class):  # type: ignore[arg-type]
-        value = FLAGS[field.name].value
+        value: Any = FLAGS[field.name].value
         if isinstance(field.default, tuple):
             item_type = type(field.default[0]) if field.default else str
             try:
@@ -94,17 +95,18 @@ def progress_bar(description: str, unit: str) -> Iterator[Callable[[int, int], N
         yield on_progress
 
 
-def run(main: Callable[[], None]) -> None:
-    """Parses the flags, sets JAX up and calls `main`."""
+def run(main: Callable[..., None], arguments: Sequence[str] = ()) -> None:
+    """Parses the flags, and calls `main` with the positional arguments that `arguments` names."""
 
-    def guarded(arguments: list[str]) -> None:
-        if len(arguments) > 1:
-            sys.exit(f"error: unexpected argument {arguments[1]!r}; settings are given as --name=value")
+    def guarded(command: list[str]) -> None:
+        if extra := command[1 + len(arguments) :]:
+            sys.exit(f"error: unexpected argument {extra[0]!r}; settings are given as --name=value")
+        if missing := arguments[len(command) - 1 :]:
+            sys.exit(f"error: {' and '.join(missing)} must be given; see --help")
         if not FLAGS["verbosity"].present:
             logging.set_verbosity(logging.ERROR)  # TFDS and Orbax narrate every step
         try:
-            _configure_libraries()
-            main()
+            main(*command[1:])
         except (GaitavError, OSError) as error:
             sys.exit(f"error: {error}")
         except KeyboardInterrupt:
@@ -114,7 +116,8 @@ def run(main: Callable[[], None]) -> None:
     app.run(guarded)
 
 
-def _configure_libraries() -> None:
+def configure_libraries() -> None:
+    """A JAX device for each core, and a cache of compiled programs. Call it before any JAX operation."""
     import jax
     import tensorflow_datasets as tfds
 
@@ -122,8 +125,8 @@ def _configure_libraries() -> None:
     from gaitav.parallel import usable_cores
 
     tfds.disable_progress_bar()
-    if jax.config.jax_num_cpu_devices < 0:
+    if jax.config.values["jax_num_cpu_devices"] < 0:
         jax.config.update("jax_num_cpu_devices", usable_cores())
-    if jax.config.jax_compilation_cache_dir is None:
+    if jax.config.values["jax_compilation_cache_dir"] is None:
         jax.config.update("jax_compilation_cache_dir", str(cache_dir() / "compiled"))
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
