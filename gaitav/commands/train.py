@@ -56,5 +56,7 @@ def _data(flags: argparse.Namespace) -> Any:
         return read_manifest(flags.manifest)
     configure_tfds()
     builder = getattr(importlib.import_module(f"gaitav_datasets.{flags.dataset}"), _BUILDERS[flags.dataset])
-    options = {"config": flags.part} if flags.part else {}
-    return (builder(source_dir=flags.data_dir, **options) if on_disk else builder()).corpus()
+    if flags.dataset == "ou_isir":  # as in the experiment, `best` also learns from the other sensors and the slopes
+        more = None if flags.gait_model == "best" else ()
+        return builder(source_dir=flags.data_dir, config=flags.part).corpus_with(more)
+    return (builder(source_dir=flags.data_dir) if on_disk else builder()).corpus()

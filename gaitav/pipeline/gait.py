@@ -7,17 +7,18 @@ from typing import NamedTuple
 import numpy as np
 
 from gaitav.gait.walk_network import WalkSizes
-from gaitav.gait.walker import Walker, predict_walks
+from gaitav.gait.walker import Walker, WalkPredictions, predict_walks
 from gaitav.io.inertial import Motion, read_motion
 from gaitav.pipeline.settings import Reading
 from gaitav.pipeline.walks import chosen_walks
 
-__all__ = ["CLASSES", "GaitSystem", "judge", "read", "select"]
+__all__ = ["CLASSES", "GaitSystem", "judge", "pooled", "read", "select"]
 
 
 class GaitSystem(NamedTuple):
     walker: Walker
     gyroscope: bool  # whether it was trained with one
+    tasks: tuple[bool, ...]  # whether it had the labels for gender, age group and age
 
 
 CLASSES = (GaitSystem, Walker, WalkSizes)
@@ -32,9 +33,16 @@ def select(motion: Motion, reading: Reading) -> list[np.ndarray]:
 
 
 def judge(system: GaitSystem, files: Sequence[Sequence[np.ndarray]]) -> np.ndarray:
-    """For each file's walks, the means of P(male), P(teen) and age, weighted by duration."""
     walks = [walk if system.gyroscope else walk[:, -3:] for file in files for walk in file]
-    lengths = np.array([[len(walk)] for walk in walks])
-    starts = np.cumsum([0, *map(len, files[:-1])])
-    answers = np.column_stack(predict_walks(system.walker, walks))
-    return np.add.reduceat(lengths * answers, starts) / np.add.reduceat(lengths, starts)
+    owners = np.repeat(np.arange(len(files)), list(map(len, files)))
+    return pooled(system, predict_walks(system.walker, walks), walks, owners)[1]
+
+
+def pooled(
+    system: GaitSystem, answers: WalkPredictions, walks: Sequence[np.ndarray], owners: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The files that own the walks, and for each the means of P(male), P(teen) and age, weighted by duration."""
+    files, file = np.unique(owners, return_inverse=True)
+    lengths = np.array(list(map(len, walks)))
+    means = [np.bincount(file, lengths * answer) / np.bincount(file, lengths) for answer in answers]
+    return files, np.where(np.array([system.tasks]), np.column_stack(means), np.nan)

@@ -1,0 +1,58 @@
+"""What to expect on unseen subjects, from held-out answers: overall, and by gender and age."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from gaitav.evaluation.metrics import decide
+from gaitav.io.recordings import ADULT_AGE, Subject
+
+__all__ = ["expected_errors"]
+
+_BANDS = {"0-9": (0, 10), "10-19": (10, 20), "20-29": (20, 30), "30-49": (30, 50), "50+": (50, np.inf)}
+_Z = 1.96
+
+
+def expected_errors(subjects: Sequence[Subject], answers: np.ndarray) -> dict[str, dict[str, dict[str, Any]]]:
+    """By task, then by group: the mean error, its 95% interval, and how many subjects it rests on.
+
+    The error is the share of wrong decisions for "gender" and "age_group", and in years for "age". Each subject
+    counts once, however many files it has.
+
+    Args:
+      subjects: one for each file.
+      answers: `[files, 3]`: P(male), P(teen) and age, or NaN.
+    """
+    ids, genders, ages = map(np.array, zip(*subjects, strict=True))
+    groups = {"everyone": np.ones(len(ids), bool), **{name: genders == name for name in ("female", "male")}}
+    for band, (low, high) in _BANDS.items():
+        for gender in ("female", "male", ""):
+            groups[f"{gender or 'gender unknown'}, aged {band}"] = (genders == gender) & (low <= ages) & (ages < high)
+    decisions = decide(np.nan_to_num(answers[:, :2]))
+    tasks = {
+        "gender": (decisions[:, 0] != (genders == "male"), genders != ""),
+        "age_group": (decisions[:, 1] != (ages < ADULT_AGE), ~np.isnan(ages)),
+        "age": (np.abs(answers[:, 2] - ages), ~np.isnan(ages)),
+    }
+    expected = {}
+    for (task, (errors, labelled)), answer in zip(tasks.items(), answers.T, strict=True):
+        scored = {name: rows for name, group in groups.items() if (rows := group & labelled & ~np.isnan(answer)).any()}
+        if scored:
+            expected[task] = {name: _summary(errors[rows], ids[rows]) for name, rows in scored.items()}
+    return expected
+
+
+def _summary(errors: np.ndarray, ids: np.ndarray) -> dict[str, Any]:
+    _, subject, files = np.unique(ids, return_inverse=True, return_counts=True)
+    means = np.bincount(subject, errors) / files
+    mean, count = float(means.mean()), len(means)
+    if errors.dtype == bool:  # Wilson's interval, which stays wide where a few subjects happen to be all right
+        centre = (count * mean + _Z**2 / 2) / (count + _Z**2)
+        margin = _Z * np.sqrt(count * mean * (1 - mean) + _Z**2 / 4) / (count + _Z**2)
+    elif count > 1:
+        centre, margin = mean, special.stdtrit(count - 1, 0.975) * means.std(ddof=1) / np.sqrt(count)
+    else:
+        return {"error": mean, "interval": None, "subjects": count}
+    return {"error": mean, "interval": [max(float(centre - margin), 0.0), float(centre + margin)], "subjects": count}
