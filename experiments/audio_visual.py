@@ -32,7 +32,7 @@ def define_flags() -> None:
     cli.define_common_flags([*CORPORA, SyntheticAudioVisual.name], default_seeds=1)
     flags.DEFINE_integer("synthetic_subjects", 52, "How many people to simulate.", 1, 1000)
     flags.DEFINE_integer("synthetic_seed", 0, "The simulator's seed.", lower_bound=0)
-    cli.define_config_flags(Config)
+    cli.define_config_flags(Config())
 
 
 def load_corpus() -> Corpus:
@@ -46,7 +46,7 @@ def load_corpus() -> Corpus:
 
 def main() -> None:
     cli.configure_libraries()
-    config = cli.config_from_flags(Config)
+    config = cli.config_from_flags(Config())
     plan = plan_experiment(load_corpus(), cli.split_seeds(), config)
     out_dir = Path(FLAGS.out_dir or default_run_dir("audio_visual", plan.settings)).expanduser()
     print(f"Data: {plan.source}\nRun: {out_dir}", file=sys.stderr)

@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
@@ -40,25 +41,32 @@ def split_seeds() -> range:
     return range(FLAGS.first_seed, FLAGS.first_seed + FLAGS.split_seeds)
 
 
-def define_config_flags(config_class: Any) -> None:
-    """A flag for each field of a dataclass, with the field's default and its `metadata["help"]`."""
-    definers: dict[type, Callable] = {
-        bool: flags.DEFINE_boolean,
-        int: flags.DEFINE_integer,
-        float: flags.DEFINE_float,
-        str: flags.DEFINE_string,
-        tuple: flags.DEFINE_list,
-    }
-    for field in dataclasses.fields(config_class):
-        default: Any = field.default
-        shown = [str(item) for item in default] if isinstance(default, tuple) else default
-        definers[type(default)](field.name, shown, field.metadata["help"], module_name=sys.argv[0])
+def define_config_flags(*configs: Any, **presets: Sequence[Any]) -> None:
+    """A flag for each field of the dataclasses, with the field's `metadata["help"]`.
+
+    `configs` give their values as the defaults. The flags of `presets`, such as each model's configs, have no
+    default of their own, and their help lists each preset's.
+    """
+    for config in configs:
+        for field in dataclasses.fields(config):
+            _define(field, _as_text(getattr(config, field.name)), field.metadata["help"])
+    uses = defaultdict(list)
+    for name, preset in presets.items():
+        for config in preset:
+            for field in dataclasses.fields(config):
+                uses[field.name].append((field, f"{name}: {_as_text(getattr(config, field.name))}"))
+    for (field, default), *others in uses.values():
+        _define(
+            field, None, f"{field.metadata['help']} ({'; '.join([default, *(text for _, text in others)])})"
+        )
 
 
-def config_from_flags(config_class: type[Config]) -> Config:
+def config_from_flags(config: Config) -> Config:
+    """`config`, with the values of its fields' flags."""
     values = {}
-    for field in dataclasses.fields(config_class):  # type: ignore[arg-type]
-        value: Any = FLAGS[field.name].value
+    for field in dataclasses.fields(config):  # type: ignore[arg-type]
+        if (value := FLAGS[field.name].value) is None:
+            continue
         if isinstance(field.default, tuple):
             item_type = type(field.default[0]) if field.default else str
             try:
@@ -67,7 +75,7 @@ def config_from_flags(config_class: type[Config]) -> Config:
                 listed = ",".join(value)
                 raise GaitavError(f"--{field.name}={listed}: each must be {item_type.__name__}") from None
         values[field.name] = value
-    return config_class(**values)
+    return dataclasses.replace(config, **values)  # type: ignore[type-var]
 
 
 def refuse_flags(names: Iterable[str], context: str) -> None:
@@ -75,6 +83,21 @@ def refuse_flags(names: Iterable[str], context: str) -> None:
     for name in names:
         if FLAGS[name].value != FLAGS[name].default:
             raise GaitavError(f"--{name} does not apply to {context}")
+
+
+def _define(field: dataclasses.Field, default: str | None, help: str) -> None:
+    definers: dict[type, Callable] = {
+        bool: flags.DEFINE_boolean,
+        int: flags.DEFINE_integer,
+        float: flags.DEFINE_float,
+        str: flags.DEFINE_string,
+        tuple: flags.DEFINE_list,
+    }
+    definers[type(field.default)](field.name, default, help, module_name=sys.argv[0])
+
+
+def _as_text(value: Any) -> str:
+    return ",".join(map(str, value)) if isinstance(value, tuple) else str(value)
 
 
 @contextlib.contextmanager

@@ -1,19 +1,22 @@
-"""Gender and age from a walk: the experiments of Sun, Lo and Lo.
+"""Gender and age from a walk: the experiments of Sun, Lo and Lo, with their network or ours.
 
   python -m experiments.gait --split_seeds=10
   python -m experiments.gait --split_seeds=10 --dataset=ou_isir --data_dir=DIR --out_dir=runs/gait
+  python -m experiments.gait --split_seeds=10 --dataset=ou_isir --data_dir=DIR --out_dir=runs/best --model=best
 
-The first runs on synthetic walks. docs/results.md has the second's figures and running time.
+The first runs on synthetic walks. docs/results.md has the others' figures and running times.
 """
 
 import sys
 from pathlib import Path
+from typing import Any
 
 from absl import flags
 
 from experiments import cli
 from gaitav.gait.classifier import Recipe
 from gaitav.gait.experiment import plan_experiment, run_experiment
+from gaitav.gait.joint import BEST, FAST, Joint
 from gaitav.gait.per_experiment import PerExperiment
 from gaitav.gait.plugins import load_module
 from gaitav.gait.protocol import Protocol
@@ -28,6 +31,11 @@ from gaitav_datasets.ou_isir import OuIsir
 from gaitav_datasets.synthetic_gait import SyntheticGait
 
 FLAGS = flags.FLAGS
+MODELS: dict[str, list[Any]] = {
+    "sun": [SunSizes(), Recipe()],
+    "best": [BEST.sizes, BEST.recipe],
+    "fast": [FAST.sizes, FAST.recipe],
+}
 
 
 def define_flags() -> None:
@@ -38,33 +46,41 @@ def define_flags() -> None:
     flags.DEFINE_integer("synthetic_subjects", 80, "How many people to simulate.")
     flags.DEFINE_integer("synthetic_seed", 0, "The simulator's seed.", lower_bound=0)
     flags.DEFINE_string("splits_file", None, "A stored splits.csv to replay, instead of drawing splits.")
-    flags.DEFINE_string("model", "sun", "sun, or your own Flax module as package.module:Class.")
-    for config_class in (Protocol, SunSizes, Recipe, Execution):
-        cli.define_config_flags(config_class)
+    flags.DEFINE_string("model", "sun", "sun, best, fast, or your own Flax module as package.module:Class.")
+    flags.DEFINE_list(
+        "training_parts",
+        None,
+        "More of OU-ISIR's parts for best or fast to train on, for training subjects only; empty for none. "
+        "Default: for best, all other manual parts that the copy has; for fast, none.",
+    )
+    cli.define_config_flags(Protocol(), Execution(), **MODELS)
 
 
 def load_corpus() -> Corpus:
     if FLAGS.dataset == "ou_isir" or (FLAGS.dataset is None and FLAGS.data_dir is not None):
         cli.refuse_flags(["synthetic_subjects", "synthetic_seed"], "the data set ou_isir")
-        return OuIsir(source_dir=FLAGS.data_dir, config=FLAGS.part).corpus()
-    cli.refuse_flags(["data_dir", "part"], "the data set synthetic_gait")
+        more = FLAGS.training_parts if FLAGS.model == "best" else FLAGS.training_parts or ()
+        return OuIsir(source_dir=FLAGS.data_dir, config=FLAGS.part).corpus_with(more)
+    cli.refuse_flags(["data_dir", "part", "training_parts"], "the data set synthetic_gait")
     return SyntheticGait(subjects=FLAGS.synthetic_subjects, seed=FLAGS.synthetic_seed).corpus()
 
 
-def load_method() -> PerExperiment:
-    if FLAGS.model == "sun":
-        return PerExperiment(SunNetwork(cli.config_from_flags(SunSizes)), cli.config_from_flags(Recipe))
-    cli.refuse_flags(SunSizes.__dataclass_fields__, f"the model {FLAGS.model}")
-    return PerExperiment(load_module(FLAGS.model), cli.config_from_flags(Recipe))
+def load_method() -> PerExperiment | Joint:
+    configs = [cli.config_from_flags(config) for config in MODELS.get(FLAGS.model, [Recipe()])]
+    others = {name for preset in MODELS.values() for config in preset for name in vars(config)}
+    cli.refuse_flags(sorted(others.difference(*map(vars, configs))), f"the model {FLAGS.model}")
+    if FLAGS.model in ("best", "fast"):
+        return Joint(*configs)
+    cli.refuse_flags(["training_parts"], f"the model {FLAGS.model}")
+    return PerExperiment(
+        SunNetwork(configs[0]) if FLAGS.model == "sun" else load_module(FLAGS.model), configs[-1]
+    )
 
 
 def main() -> None:
     cli.configure_libraries()
-    method, protocol, execution = (
-        load_method(),
-        cli.config_from_flags(Protocol),
-        cli.config_from_flags(Execution),
-    )
+    method = load_method()
+    protocol, execution = cli.config_from_flags(Protocol()), cli.config_from_flags(Execution())
     if FLAGS.splits_file is not None:
         cli.refuse_flags(["train_share", "validation_share"], "a replay of --splits_file")
     seeds_named = FLAGS["split_seeds"].present or FLAGS["first_seed"].present

@@ -1,5 +1,6 @@
 """The user's own copy of the OU-ISIR inertial gait database."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -8,7 +9,7 @@ import tensorflow_datasets as tfds
 from gaitav.errors import GaitavError
 from gaitav.io import ou_isir
 from gaitav.io.fingerprint import fingerprint_files
-from gaitav.io.recordings import Recording
+from gaitav.io.recordings import Corpus, Recording
 from gaitav_datasets.base import source_folder
 from gaitav_datasets.gait import GaitBuilder
 
@@ -37,6 +38,16 @@ class OuIsir(GaitBuilder):
         self.channels = 6 if self._part.has_gyroscope else 3
         fingerprint = fingerprint_files(ou_isir.source_files(self._source, self._part), self._source)
         super().__init__(fingerprint=fingerprint, config=config, **kwargs)
+
+    def corpus_with(self, training_parts: Iterable[str] | None = None) -> Corpus:
+        """`corpus()`, with these parts as its `training_only` walks: by default all other manual parts present."""
+        if training_parts is None:
+            training_parts = ou_isir.manual_parts(self._source)
+        more = []
+        for name in sorted(set(training_parts) - {self.builder_config.name}):
+            part = OuIsir(source_dir=self._source, config=name, data_dir=self._root.parent).corpus()
+            more += [each._replace(name=f"{name}/{each.name}") for each in part.recordings]
+        return self.corpus()._replace(training_only=more)
 
     def _describe(self) -> str:
         return f"OU-ISIR inertial gait database, {self._part.description}"

@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,9 +12,10 @@ from jax.sharding import Mesh
 
 from gaitav.errors import GaitavError
 from gaitav.evaluation.splits import Split
+from gaitav.gait.joint import Joint
 from gaitav.gait.per_experiment import PerExperiment
 from gaitav.gait.protocol import EXPERIMENTS, Protocol, check_splits, draw_splits, usable_corpus
-from gaitav.gait.results import SplitResult, count_subjects, summarise_experiment
+from gaitav.gait.results import Scored, count_subjects, summarise_ages, summarise_experiment
 from gaitav.gait.waves import Execution, OnProgress, train_runs
 from gaitav.io.fingerprint import fingerprint_value
 from gaitav.io.recordings import Corpus, fingerprint_recordings
@@ -32,13 +33,15 @@ class Plan(NamedTuple):
 
     corpus: Corpus
     splits: Mapping[int, Split]
-    method: PerExperiment
+    method: PerExperiment | Joint
     protocol: Protocol
 
     @property
     def source(self) -> str:
         counts = f"{len(self.corpus.subjects)} subjects, {len(self.corpus.recordings)} recordings"
-        return f"{self.corpus.description}: {counts}, {len(self.corpus.excluded)} left out."
+        source = f"{self.corpus.description}: {counts}, {len(self.corpus.excluded)} left out."
+        more = f" Training also uses its subjects' share of {len(self.corpus.training_only)} other walks."
+        return source + (more if self.corpus.training_only else "")
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -47,6 +50,7 @@ class Plan(NamedTuple):
             "experiments": self.protocol.experiments,
             "seeds": list(self.splits),
             "data_fingerprint": fingerprint_recordings(self.corpus.recordings),
+            "training_only_fingerprint": fingerprint_recordings(self.corpus.training_only),
             "splits_fingerprint": fingerprint_value(list(self.splits.values())),
         }
 
@@ -54,7 +58,7 @@ class Plan(NamedTuple):
 def plan_experiment(
     corpus: Corpus,
     seeds: Iterable[int] | None = None,
-    method: PerExperiment | None = None,
+    method: PerExperiment | Joint | None = None,
     protocol: Protocol | None = None,
     splits_file: Path | str | None = None,
 ) -> Plan:
@@ -66,7 +70,9 @@ def plan_experiment(
       splits_file: a stored `splits.csv` to replay, instead of drawing splits.
     """
     method, protocol = method or PerExperiment(), protocol or Protocol()
-    corpus = usable_corpus(corpus, protocol, method.recipe.window)
+    if isinstance(method, PerExperiment):  # the paper trains on the kind of walk that it tests on
+        corpus = corpus._replace(training_only=())
+    corpus = usable_corpus(corpus, protocol, method.shortest)
     if splits_file:
         splits = read_splits(Path(splits_file), [subject.id for subject in corpus.subjects])
         try:
@@ -98,12 +104,13 @@ def run_experiment(
         seconds = time.monotonic() - started
         _write_predictions(out_dir, plan.corpus, scored)
         devices = list(mesh.devices.flat) if mesh else jax.devices()
-        results = {
+        subjects = [recording.subject for recording in plan.corpus.recordings]
+        results: dict[str, Any] = {
             "config": {**settings, **dataclasses.asdict(plan.protocol)},
             "training": {
                 "device_kind": devices[0].device_kind,
                 "devices": len(devices),
-                "steps": sum(len(result.progress.loss) for result in scored.values()),
+                "steps": scored.steps,
                 "seconds": seconds,  # since the last resumption
             },
             "data": {
@@ -115,11 +122,14 @@ def run_experiment(
             },
             "experiments": {
                 name: summarise_experiment(
-                    EXPERIMENTS[name], [scored[name, seed] for seed in plan.splits], plan.method.recipe.epochs
+                    EXPERIMENTS[name], [scored.experiments[name, seed] for seed in plan.splits], subjects
                 )
                 for name in plan.protocol.experiments
             },
         }
+        if scored.ages:
+            results["years"] = summarise_ages(list(scored.ages.values()), subjects)
+            results["calibration"] = scored.calibration
         write_results(out_dir, results)
         write_report(out_dir, gait_report(results))
     return results
@@ -137,18 +147,32 @@ def _write_splits(out_dir: Path, plan: Plan) -> None:
     write_table(out_dir / "splits.csv", SPLIT_COLUMNS, rows)
 
 
-def _write_predictions(out_dir: Path, corpus: Corpus, scored: Mapping[tuple[str, int], SplitResult]) -> None:
-    names = [(recording.subject.id, recording.name) for recording in corpus.recordings]
+def _write_predictions(out_dir: Path, corpus: Corpus, scored: Scored) -> None:
+    def write(file: str, keys: Sequence[str], tables: Mapping[tuple, Any], columns: Sequence[str]) -> None:
+        rows = (
+            (*key, corpus.recordings[number].subject.id, corpus.recordings[number].name, *cells)
+            for key, table in tables.items()
+            for number, *cells in zip(
+                *(getattr(table, c).tolist() for c in ("recording", *columns)), strict=True
+            )
+        )
+        if tables:
+            write_table(out_dir / file, (*keys, "subject", "recording", *columns), rows)
+
+    tested = {key: result.predictions["test"] for key, result in scored.experiments.items()}
     for file, level, columns in [
         ("predictions.csv", "recording", ("label", "probability")),
         ("window_predictions.csv", "window", ("start", "label", "probability")),
     ]:
-        tested = {key: result.predictions["test"][level] for key, result in scored.items()}
-        rows = (
-            (*key, *names[number], *cells)
-            for key, each in tested.items()
-            for number, *cells in zip(
-                each.recording, *(getattr(each, name).tolist() for name in columns), strict=True
-            )
+        write(
+            file,
+            ("experiment", "split"),
+            {key: each[level] for key, each in tested.items() if level in each},
+            columns,
         )
-        write_table(out_dir / file, ("experiment", "split", "subject", "recording", *columns), rows)
+    write(
+        "ages.csv",
+        ("split",),
+        {(seed,): each["test"] for seed, each in scored.ages.items()},
+        ("age", "predicted"),
+    )

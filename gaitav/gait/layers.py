@@ -5,13 +5,16 @@ Arrays are `[time, batch, channels]`, so that a shift or a stride in time moves 
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike, Float
 
-__all__ = ["ConvPool", "conv_pool"]
+from gaitav.errors import GaitavError
+
+__all__ = ["ConvPool", "check_layer_counts", "conv_pool", "dropout"]
 
 Taps = Sequence[Float[ArrayLike, "channels filters"]]
 
@@ -35,6 +38,19 @@ class ConvPool(nn.Module):
         taps = [self.param(f"tap_{index}", lecun_normal, shape) for index in range(self.kernel)]
         bias = self.param("bias", nn.initializers.zeros, (self.filters,))
         return conv_pool(inputs, taps, self.stride, self.pool, self.pool_stride) + bias[None, None]
+
+
+def check_layer_counts(sizes: Any) -> None:
+    """Every tuple among a network's sizes must have an entry for each of its `filters`."""
+    for name, value in vars(sizes).items():
+        if isinstance(value, tuple | list) and len(value) != len(sizes.filters):
+            raise GaitavError(f"filters lists {len(sizes.filters)} layers, but {name} lists {len(value)}")
+
+
+def dropout(key: Array, values: Array, rate: ArrayLike) -> Array:
+    """`nn.Dropout` cannot take a traced rate."""
+    keep = 1 - jnp.asarray(rate)
+    return values * (jax.random.bernoulli(key, keep, values.shape) / keep)
 
 
 def conv_pool(

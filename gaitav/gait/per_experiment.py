@@ -12,7 +12,7 @@ from gaitav.evaluation.splits import Split
 from gaitav.gait.classifier import Recipe, WindowData, run_settings, window_classifier
 from gaitav.gait.plugins import describe_module
 from gaitav.gait.protocol import EXPERIMENTS
-from gaitav.gait.results import Predictions, SplitResult
+from gaitav.gait.results import Predictions, Scored, SplitResult
 from gaitav.gait.runs import Run
 from gaitav.gait.sun import SunNetwork
 from gaitav.gait.waves import Outcome
@@ -29,6 +29,11 @@ class PerExperiment:
     module: nn.Module = dataclasses.field(default_factory=SunNetwork)
     recipe: Recipe = dataclasses.field(default_factory=Recipe)
 
+    @property
+    def shortest(self) -> int:
+        """Samples that a recording needs."""
+        return self.recipe.window
+
     def describe(self) -> dict[str, Any]:
         if type(self.module) is SunNetwork:
             model = {"name": "sun", **dataclasses.asdict(self.module.sizes)}
@@ -42,10 +47,10 @@ class PerExperiment:
         splits: Mapping[int, Split],
         experiments: Sequence[str],
         train: Callable[..., list[Outcome]],
-    ) -> dict[tuple[str, int], SplitResult]:
-        """Results by experiment and seed. `train` is `gaitav.gait.waves.train_runs`, bound to a folder."""
+    ) -> Scored:
+        """`train` is `gaitav.gait.waves.train_runs`, bound to a folder."""
         recipe, recordings = self.recipe, corpus.recordings
-        windows = sliding_windows(recordings, recipe.window, recipe.window_stride)
+        windows = sliding_windows([each.signal for each in recordings], recipe.window, recipe.window_stride)
         labels = np.array(
             [[each.label(r.subject) for r in recordings] for each in EXPERIMENTS.values()], np.int32
         )
@@ -67,17 +72,17 @@ class PerExperiment:
                 )
         data = WindowData(windows.signal, windows.position, labels[:, windows.recording])
         outcomes = train(window_classifier(self.module, recipe.window), data, list(runs.values()))
-        return {
-            key: _split_result(
-                windows, labels[run.settings["task"]], roles[key], run.scored_examples, outcome
-            )
+        results = {
+            key: _split_result(windows, labels[run.settings["task"]], roles[key], run, outcome)
             for (key, run), outcome in zip(runs.items(), outcomes, strict=True)
         }
+        return Scored(results, sum(run.steps for run in runs.values()))
 
 
 def _split_result(
-    windows: Windows, labels: np.ndarray, roles: np.ndarray, scored: np.ndarray, outcome: Outcome
+    windows: Windows, labels: np.ndarray, roles: np.ndarray, run: Run, outcome: Outcome
 ) -> SplitResult:
+    scored = run.scored_examples
     predictions = {}
     for role in ("test", "validation"):
         chosen = (roles == role)[windows.recording[scored]]
@@ -90,4 +95,4 @@ def _split_result(
                     recording, windows.start[scored[chosen]], labels[recording], probability
                 ),
             }
-    return SplitResult(predictions, outcome.progress)
+    return SplitResult(predictions, outcome.progress, run.epochs)

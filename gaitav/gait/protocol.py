@@ -114,9 +114,9 @@ def _check_identities(corpus: Corpus) -> None:
     if repeated := [id for id, count in Counter(each.id for each in corpus.subjects).items() if count > 1]:
         raise GaitavError(f"subject {repeated[0]} has recordings with different labels")
     first_with_samples: dict[int, Recording] = {}
-    for recording in corpus.recordings:
+    for recording in (*corpus.recordings, *corpus.training_only):
         first = first_with_samples.setdefault(hash(recording.signal.tobytes()), recording)
-        if first.subject != recording.subject:
+        if first.subject.id != recording.subject.id:
             raise GaitavError(f"{first.name} and {recording.name} hold the same samples under two subjects")
 
 

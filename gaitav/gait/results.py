@@ -1,16 +1,27 @@
 """From the networks' predictions to every figure that a gait run reports."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from gaitav.evaluation.metrics import binary_metrics, confusion_matrix, roc_band, roc_curve, summarise
+from gaitav.evaluation.calibration import trust_summary
+from gaitav.evaluation.metrics import binary_metrics, confusion_matrix, decide, roc_band, roc_curve, summarise
 from gaitav.gait.protocol import Experiment
 from gaitav.gait.training import Progress
 from gaitav.io.recordings import Subject
 
-__all__ = ["AGE_BANDS", "Predictions", "SplitResult", "count_subjects", "summarise_experiment"]
+__all__ = [
+    "AGE_BANDS",
+    "Ages",
+    "Predictions",
+    "Scored",
+    "SplitResult",
+    "count_subjects",
+    "summarise_ages",
+    "summarise_experiment",
+]
 
 AGE_BANDS = ("0-9", "10-19", "20-29", "30-39", "40-49", "50+")
 _CURVE_POINTS = 50
@@ -28,20 +39,49 @@ class SplitResult(NamedTuple):
 
     predictions: dict[str, dict[str, Predictions]]  # by role, then by level: "recording" or "window"
     progress: Progress
+    epochs: int
+
+
+class Ages(NamedTuple):
+    recording: np.ndarray
+    age: np.ndarray
+    predicted: np.ndarray
+
+
+class Scored(NamedTuple):
+    """What a method makes of all splits."""
+
+    experiments: Mapping[tuple[str, int], SplitResult]  # by name and seed
+    steps: int
+    ages: Mapping[int, Mapping[str, Ages]] = {}  # by seed, then role
+    calibration: Mapping[int, np.ndarray] = {}  # by seed
 
 
 def count_subjects(subjects: Sequence[Subject]) -> dict[str, dict[str, int]]:
     """Women and men in each age group and age band."""
     counts = {group: {"female": 0, "male": 0} for group in ("teen", "adult", *AGE_BANDS)}
     for subject in subjects:
-        for group in (subject.age_group, AGE_BANDS[min(int(subject.age // 10), len(AGE_BANDS) - 1)]):
+        for group in (subject.age_group, _age_band(subject)):
             counts[group][subject.gender] += 1
     return counts
 
 
+def summarise_ages(splits: Sequence[Mapping[str, Ages]], subjects: Sequence[Subject]) -> dict[str, Any]:
+    """The mean absolute error in years, by role and by group. `subjects` has one for each recording."""
+    summary: dict[str, Any] = {
+        role: summarise(
+            [np.abs(split[role].predicted - split[role].age).mean() for split in splits if role in split]
+        )
+        for role in splits[0]
+    }
+    recording, age, predicted = map(np.concatenate, zip(*(split["test"] for split in splits), strict=True))
+    return {**summary, "errors": _by_group(recording, np.abs(predicted - age), subjects)}
+
+
 def summarise_experiment(
-    experiment: Experiment, splits: Sequence[SplitResult], epochs: int
+    experiment: Experiment, splits: Sequence[SplitResult], subjects: Sequence[Subject]
 ) -> dict[str, Any]:
+    """`subjects` has one for each recording."""
     summary: dict[str, Any] = {
         "task": experiment.task,
         "group": experiment.group,
@@ -61,7 +101,27 @@ def summarise_experiment(
         negative: [roc_curve(1 - each.label, -each.probability) for each in tested],
     }
     summary["roc"] = {name: roc_band(each)._asdict() for name, each in curves.items()}
-    summary["learning"] = _learning_curves([split.progress for split in splits], epochs)
+    summary["learning"] = _learning_curves([split.progress for split in splits], splits[0].epochs)
+    recording, _, labels, probabilities = zip(*tested, strict=True)
+    summary["trust"] = trust_summary(labels, probabilities)
+    wrong = decide(np.concatenate(probabilities)) != np.concatenate(labels)
+    summary["errors"] = _by_group(np.concatenate(recording), wrong, subjects)
+    return summary
+
+
+def _age_band(subject: Subject) -> str:
+    return AGE_BANDS[min(int(subject.age // 10), len(AGE_BANDS) - 1)]
+
+
+def _by_group(recording: np.ndarray, errors: np.ndarray, subjects: Sequence[Subject]) -> dict[str, dict]:
+    """The mean error and the number of subjects, by age band and then gender, over all splits together."""
+    groups: dict[tuple[str, str], list[tuple[str, float]]] = defaultdict(list)
+    for number, error in zip(recording.tolist(), errors.tolist(), strict=True):
+        groups[_age_band(subjects[number]), subjects[number].gender].append((subjects[number].id, error))
+    summary: dict[str, dict] = {band: {} for band in AGE_BANDS}
+    for (band, gender), members in sorted(groups.items()):
+        ids, values = zip(*members, strict=True)
+        summary[band][gender] = {"mean": float(np.mean(values)), "subjects": len(set(ids))}
     return summary
 
 

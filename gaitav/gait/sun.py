@@ -4,12 +4,10 @@ Inertial Sensor"."""
 import dataclasses
 
 import flax.linen as nn
-import jax
 import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike, Float
 
-from gaitav.errors import GaitavError
-from gaitav.gait.layers import ConvPool
+from gaitav.gait.layers import ConvPool, check_layer_counts, dropout
 from gaitav.settings import check_settings, setting
 
 __all__ = ["SunNetwork", "SunSizes"]
@@ -28,9 +26,7 @@ class SunSizes:
 
     def __post_init__(self) -> None:
         check_settings(self)
-        for name in ("kernels", "strides", "pools", "pool_strides"):
-            if (count := len(getattr(self, name))) != len(self.filters):
-                raise GaitavError(f"filters lists {len(self.filters)} layers, but {name} lists {count}")
+        check_layer_counts(self)
 
     @property
     def layers(self) -> list[tuple[int, ...]]:
@@ -54,8 +50,7 @@ class SunNetwork(nn.Module):
             # Equal to pooling after the ReLU, which then has fewer values to work on.
             values = nn.relu(ConvPool(*layer, name=f"conv_{number}")(values))
         features = values.swapaxes(0, 1).reshape(values.shape[1], -1)
-        if train:  # `nn.Dropout` cannot take a traced rate
-            keep = 1 - jnp.asarray(dropout_rate)
-            features *= jax.random.bernoulli(self.make_rng("dropout"), keep, features.shape) / keep
+        if train:
+            features = dropout(self.make_rng("dropout"), features, dropout_rate)
         hidden = nn.relu(nn.Dense(self.sizes.hidden, name="hidden")(features))
         return nn.Dense(2, name="logits")(hidden)

@@ -19,15 +19,14 @@ class Windows(NamedTuple):
     start: np.ndarray  # each window's first sample in its recording
 
 
-def sliding_windows(recordings: Sequence[Recording], length: int, stride: int) -> Windows:
+def sliding_windows(signals: Sequence[np.ndarray], length: int, stride: int) -> Windows:
     """Every whole window of every recording. None spans two recordings."""
-    lengths = np.array([len(recording.signal) for recording in recordings])
+    lengths = np.array([len(signal) for signal in signals])
     starts = [np.arange(0, samples - length + 1, stride) for samples in lengths]
-    recording = np.repeat(np.arange(len(recordings)), [len(each) for each in starts])
+    recording = np.repeat(np.arange(len(signals)), [len(each) for each in starts])
     start = np.concatenate(starts)
     position = (lengths.cumsum() - lengths)[recording] + start
-    signal = np.concatenate([each.signal for each in recordings], dtype=np.float32)
-    return Windows(signal, position.astype(np.int32), recording, start)
+    return Windows(np.concatenate(signals, dtype=np.float32), position.astype(np.int32), recording, start)
 
 
 def gather_windows(
@@ -44,6 +43,8 @@ def channel_statistics(recordings: Sequence[Recording]) -> tuple[np.ndarray, np.
 
 
 def recording_means(recording: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The recordings that occur among the windows, and the mean of each one's windows' `values`."""
+    """The recordings that occur among the windows, and the mean of each one's rows of `values`."""
     numbers, inverse, counts = np.unique(recording, return_inverse=True, return_counts=True)
-    return numbers, np.bincount(inverse, values) / counts
+    sums = np.zeros((len(numbers), *values.shape[1:]))
+    np.add.at(sums, inverse, values.astype(float))
+    return numbers, (sums.T / counts).T

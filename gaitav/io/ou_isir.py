@@ -10,7 +10,16 @@ from gaitav.errors import GaitavError
 from gaitav.io.recordings import SAMPLE_RATE, Recording, Subject
 from gaitav.io.tables import read_table, read_text, whole_number
 
-__all__ = ["PARTS", "Part", "default_part", "find_root", "read_part", "read_signal", "source_files"]
+__all__ = [
+    "PARTS",
+    "Part",
+    "default_part",
+    "find_root",
+    "manual_parts",
+    "read_part",
+    "read_signal",
+    "source_files",
+]
 
 _LABELS = "Protocols/IDGenderAgelist.csv"
 _PROTOCOL = "Protocols/5.6/GenderIDList.txt"
@@ -64,6 +73,13 @@ def find_root(folder: Path) -> Path:
 def default_part(root: Path) -> str:
     """The paper's part for a full copy, and the manually extracted lower back for any other."""
     return "paper" if (root / _PROTOCOL).is_file() and (root / _AUTOMATIC).is_dir() else "manual_center"
+
+
+def manual_parts(root: Path) -> list[str]:
+    """The manually extracted parts that the copy has recordings of."""
+    return [
+        name for name, part in PARTS.items() if name.startswith("manual_") and _matching_files(root, part)
+    ]
 
 
 def source_files(root: Path, part: Part) -> list[Path]:
@@ -120,13 +136,16 @@ def read_signal(path: Path, has_gyroscope: bool = True) -> np.ndarray:
     return signal.astype(np.float32)
 
 
-def _recording_files(root: Path, part: Part) -> dict[Path, int]:
+def _matching_files(root: Path, part: Part) -> dict[Path, int]:
     """Each recording's file, with its subject's number."""
-    folder = root / part.folder
     name = re.compile(rf"T0_ID(\d+)_{part.walks}\.csv", re.IGNORECASE)
-    files = {path: int(match[1]) for path in sorted(folder.glob("*")) if (match := name.fullmatch(path.name))}
-    if not files:
-        raise GaitavError(f"{folder}: no recordings of the part '{part.description}'")
+    paths = sorted((root / part.folder).glob("*"))
+    return {path: int(match[1]) for path in paths if (match := name.fullmatch(path.name))}
+
+
+def _recording_files(root: Path, part: Part) -> dict[Path, int]:
+    if not (files := _matching_files(root, part)):
+        raise GaitavError(f"{root / part.folder}: no recordings of the part '{part.description}'")
     return files
 
 

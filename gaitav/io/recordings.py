@@ -34,6 +34,8 @@ class Corpus(NamedTuple):
     recordings: Sequence[Recording]
     excluded: Mapping[str, str] = {}  # recording's name -> why it was left out
     synthetic: bool = False
+    # More walks, such as other sensors', that a model may train on if their subject trains. They are never scored.
+    training_only: Sequence[Recording] = ()
 
     @property
     def subjects(self) -> list[Subject]:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from gaitav.gait.results import AGE_BANDS
 from gaitav.report.gait_plots import gait_plots
 from gaitav.report.page import Report
 from gaitav.report.tables import Table, mean_and_std
@@ -41,7 +42,7 @@ _PAPER = {
 
 def gait_report(results: Mapping[str, Any]) -> Report:
     data, config = results["data"], results["config"]
-    items: list[Any] = [*gait_tables(results), *gait_plots(results)]
+    items: list[Any] = [*gait_tables(results), _errors_table(results), *gait_plots(results)]
     if data["excluded"]:
         items.append(
             Table("excluded", "Recordings left out", ["Recording", "Reason"], list(data["excluded"].items()))
@@ -53,7 +54,7 @@ def gait_report(results: Mapping[str, Any]) -> Report:
 
 
 def gait_tables(results: Mapping[str, Any]) -> list[Table]:
-    """Tables I and II for the experiments that ran, and their like for validation subjects, if any."""
+    """Tables I and II for the experiments that ran, their like for any validation subjects, and calibration."""
     tables = []
     for role in ("test", "validation"):
         for task in _TITLES:
@@ -66,16 +67,51 @@ def gait_tables(results: Mapping[str, Any]) -> list[Table]:
                 tables.append(
                     _table(task, role, ran, len(results["config"]["seeds"]), results["data"]["synthetic"])
                 )
-    return tables
+    return [*tables, _years_and_calibration(results)]
+
+
+def _years_and_calibration(results: Mapping[str, Any]) -> Table:
+    rows = [
+        [f"Calibration error, {name}", mean_and_std(experiment["trust"]["calibration_error"])]
+        for name, experiment in results["experiments"].items()
+    ]
+    for role in ("test", "validation"):
+        if role in results.get("years", {}):
+            rows.append([f"Mean age error in years, {role}", mean_and_std(results["years"][role], 2)])
+    title = "Calibration and age in years" if "years" in results else "Calibration"
+    caption = "Per test recording. The expected calibration error has bins of confidence 0.1 wide."
+    return Table("calibration", title, ["Measure", _source(results["data"]["synthetic"])], rows, caption)
+
+
+def _errors_table(results: Mapping[str, Any]) -> Table:
+    measures = [(f"{name}, %", each["errors"], 100) for name, each in results["experiments"].items()]
+    if "years" in results:
+        measures.append(("Age, years", results["years"]["errors"], 1))
+    rows = []
+    for band in AGE_BANDS:
+        for gender in ("female", "male"):
+            groups = [(errors[band].get(gender), unit) for _, errors, unit in measures]
+            if subjects := max(group["subjects"] if group else 0 for group, _ in groups):
+                cells = [f"{unit * group['mean']:.1f}" if group else "" for group, unit in groups]
+                rows.append([band, gender, str(subjects), *cells])
+    columns = ["Age", "Gender", "Subjects", *(name for name, *_ in measures)]
+    caption = (
+        "Wrong decisions on the test recordings of all splits together. Small groups' figures are rough."
+    )
+    return Table("errors", "Errors by age band and gender", columns, rows, caption)
+
+
+def _source(synthetic: bool) -> str:
+    return "synthetic" if synthetic else "this run"
 
 
 def _table(task: str, role: str, experiments: Mapping[str, Any], splits: int, synthetic: bool) -> Table:
     rows = []
     for level, published in _PAPER.items():
-        for name in (name for name in published if name in experiments):
+        for name in (name for name in published if name in experiments and level in experiments[name][role]):
             experiment = experiments[name]
             ours = [mean_and_std(experiment[role][level][metric]) for metric in _METRICS]
-            rows.append([level, experiment["group"], "synthetic" if synthetic else "this run", *ours])
+            rows.append([level, experiment["group"], _source(synthetic), *ours])
             if role == "test":
                 theirs = [
                     mean_and_std({"mean": mean / 1000, "std": std / 1000}) for mean, std in published[name]

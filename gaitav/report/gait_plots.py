@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from gaitav.report.plots import Plot, new_figure
+from gaitav.report.trust_plots import trust_plots
 
 __all__ = ["gait_plots"]
 
@@ -19,7 +20,16 @@ def gait_plots(results: Mapping[str, Any]) -> list[Plot]:
     for task in _FIGURE_NUMBERS:
         if ran := [each for each in results["experiments"].values() if each["task"] == task]:
             plots += [_confusions(task, ran), _roc_curves(task, ran)]
-    return [*plots, _learning_curves(results["experiments"])]
+    trust: dict[str, dict] = {}
+    for name, experiment in results["experiments"].items():
+        trust.setdefault(f"Class: {experiment['classes'][1]}", {})[name] = experiment["trust"]
+    # One network for all experiments has one curve, whose accuracy is of gender.
+    learners = (
+        {"gender and age": next(iter(results["experiments"].values()))}
+        if "years" in results
+        else results["experiments"]
+    )
+    return [*plots, *trust_plots(trust, "Test recordings"), _learning_curves(learners)]
 
 
 def _subjects(counts: Mapping[str, Mapping[str, int]]) -> Plot:

@@ -28,7 +28,7 @@ def test_a_seeds_split_is_stratified_and_its_own(corpus):
 
 
 def test_windows_stay_within_their_recordings(corpus):
-    windows = sliding_windows(corpus.recordings, 100, 25)
+    windows = sliding_windows([each.signal for each in corpus.recordings], 100, 25)
     expected = [
         each.signal[start : start + 100]
         for each in corpus.recordings
@@ -56,7 +56,7 @@ def test_scaling_and_training_see_training_subjects_only(corpus, small_method):
         [run.settings["mean"], run.settings["scale"]], [samples.mean(0), samples.std(0)], atol=1e-4
     )
     owners = np.array([each.name for each in corpus.recordings])[
-        sliding_windows(corpus.recordings, 100, 25).recording
+        sliding_windows([each.signal for each in corpus.recordings], 100, 25).recording
     ]
     assert set(owners[run.train_examples]) == {each.name for each in trained}
     assert set(owners[run.scored_examples]) == {each.name for each in women} - set(owners[run.train_examples])

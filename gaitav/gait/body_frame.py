@@ -1,0 +1,69 @@
+"""Turns a walk from the sensor's axes into the walker's, so that the mounting does not matter."""
+
+import functools
+
+import numpy as np
+from jaxtyping import Float, Float32
+
+from gaitav.io.recordings import SAMPLE_RATE
+
+__all__ = ["BODY_RATE", "GYROSCOPE", "MIRROR", "body_signal"]
+
+BODY_RATE = SAMPLE_RATE // 2
+GYROSCOPE = np.array([True, True, True, False, False, False])
+# Swapping left and right reverses sideways acceleration, and turning about the two other axes.
+MIRROR = np.array([1, -1, -1, -1, 1, 1], np.float32)
+
+_STEP_HZ = (1.2, 3.5)
+_TOP_HZ = 20
+_FILTER_REACH = 12  # samples on either side
+
+
+def body_signal(signal: Float[np.ndarray, "samples _"], shortest: int = 0) -> Float32[np.ndarray, "_ 6"]:
+    """Turning rate about, then acceleration along, the sideways, upward and forward axes, at 50 Hz.
+
+    Up is the mean acceleration, which is taken out. The trunk swings over each foot like an inverted pendulum,
+    so forward is the direction whose acceleration is a quarter of a step out of phase with the upward one.
+    Both follow the signal, so any fixed rotation of the sensor gives the same result. The opposite sign for
+    acceleration, which iOS uses, gives the mirror image.
+
+    Args:
+      signal: a `Recording`'s. Without a gyroscope, the turning rates are zero.
+      shortest: a walk with fewer samples than this, at 50 Hz, is lengthened by repeating its last stride.
+    """
+    signal = np.pad(signal.astype(np.float64), [(0, 0), (6 - signal.shape[1], 0)])
+    gravity = signal[:, 3:].mean(axis=0)
+    signal[:, 3:] -= gravity
+    axes, step_hz = _axes_and_cadence(signal[:, 3:], gravity)
+    walk = _halve_rate(signal @ np.kron(np.eye(2), axes.T))
+    stride = walk[-round(2 * BODY_RATE / step_hz) :]
+    return np.concatenate([walk, np.resize(stride, (max(shortest - len(walk), 0), 6))], dtype=np.float32)
+
+
+def _axes_and_cadence(acceleration: np.ndarray, gravity: np.ndarray) -> tuple[np.ndarray, float]:
+    size = max(1024, 1 << (len(acceleration) - 1).bit_length())
+    taper = np.sin(np.linspace(0, np.pi, len(acceleration) + 2)[1:-1, None])
+    frequencies = np.fft.rfftfreq(size, 1 / SAMPLE_RATE)
+    band = slice(*np.searchsorted(frequencies, _STEP_HZ))
+    spectrum = np.fft.rfft(acceleration * taper, size, axis=0)[band]
+    up = _unit(gravity)
+    bounce = spectrum @ up
+    forward = _unit((bounce.conj() @ spectrum).imag)  # level already: the bounce is in phase with itself
+    return np.stack([np.cross(up, forward), up, forward]), frequencies[band][np.abs(bounce).argmax()]
+
+
+def _unit(vector: np.ndarray) -> np.ndarray:
+    return vector / max(float(np.linalg.norm(vector)), 1e-30)
+
+
+def _halve_rate(signal: np.ndarray) -> np.ndarray:
+    padded = np.pad(signal, [(_FILTER_REACH, _FILTER_REACH), (0, 0)], "reflect")
+    return np.lib.stride_tricks.sliding_window_view(padded, len(_low_pass()), axis=0)[::2] @ _low_pass()
+
+
+@functools.cache
+def _low_pass() -> np.ndarray:
+    """A windowed sinc. Importing `scipy.signal` for it would add a second to every prediction."""
+    offsets = np.arange(-_FILTER_REACH, _FILTER_REACH + 1)
+    taps = np.sinc(2 * _TOP_HZ / SAMPLE_RATE * offsets) * np.hamming(len(offsets))
+    return taps / taps.sum()

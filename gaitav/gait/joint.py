@@ -1,0 +1,139 @@
+"""Our method: one ensemble a split gives gender, age group and age, and so serves all six experiments."""
+
+import dataclasses
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+
+from gaitav.errors import GaitavError
+from gaitav.evaluation.splits import Split
+from gaitav.gait.ensemble import member_name, train_ensembles
+from gaitav.gait.protocol import EXPERIMENTS
+from gaitav.gait.results import Ages, Predictions, Scored, SplitResult
+from gaitav.gait.training import Progress
+from gaitav.gait.walk_learner import WalkRecipe
+from gaitav.gait.walk_network import WalkSizes
+from gaitav.gait.walker import Walker, WalkPredictions, calibrated
+from gaitav.gait.waves import OnProgress, Outcome, train_runs
+from gaitav.io.checkpoints import FINAL, load_checkpoint
+from gaitav.io.fingerprint import fingerprint_value
+from gaitav.io.recordings import SAMPLE_RATE, Corpus, fingerprint_recordings
+from gaitav.io.runs import claim_run, read_results
+
+__all__ = ["BEST", "FAST", "FittedWalker", "Joint", "fit_walker", "load_walker"]
+
+
+@dataclasses.dataclass(frozen=True)
+class Joint:
+    sizes: WalkSizes = dataclasses.field(default_factory=WalkSizes)
+    recipe: WalkRecipe = dataclasses.field(default_factory=WalkRecipe)
+
+    shortest = SAMPLE_RATE
+
+    def describe(self) -> dict[str, Any]:
+        return {"name": "joint", **dataclasses.asdict(self.sizes), **dataclasses.asdict(self.recipe)}
+
+    def fit_and_score(
+        self,
+        corpus: Corpus,
+        splits: Mapping[int, Split],
+        experiments: Sequence[str],
+        train: Callable[..., list[Outcome]],
+    ) -> Scored:
+        """`train` is `gaitav.gait.waves.train_runs`, bound to a folder."""
+        ids = [subject.id for subject in corpus.subjects]
+        trained_on = {_name(seed): [id for id in ids if splits[seed].get(id) == "train"] for seed in splits}
+        ensembles = train_ensembles(corpus, trained_on, self.sizes, self.recipe, train)
+        results, ages = {}, {}
+        for seed, split in splits.items():
+            _, (numbers, logits), slopes, progress, epochs = ensembles[_name(seed)]
+            p_male, p_teen, years = calibrated(logits, slopes)
+            subjects = [corpus.recordings[number].subject for number in numbers]
+            roles = np.array([split.get(subject.id, "") for subject in subjects])
+            scored = {role: roles == role for role in ("test", "validation") if role in roles}
+            true_ages = np.array([subject.age for subject in subjects])
+            ages[seed] = {
+                role: Ages(numbers[rows], true_ages[rows], years[rows]) for role, rows in scored.items()
+            }
+            for name in experiments:
+                experiment = EXPERIMENTS[name]
+                included = np.array(list(map(experiment.includes, subjects)))
+                labels = np.array(list(map(experiment.label, subjects)))
+                columns = (
+                    numbers,
+                    np.zeros_like(numbers),
+                    labels,
+                    p_male if experiment.task == "gender" else p_teen,
+                )
+                predictions = {
+                    role: {"recording": Predictions(*(column[rows & included] for column in columns))}
+                    for role, rows in scored.items()
+                }
+                results[name, seed] = SplitResult(predictions, _mean_progress(progress), epochs)
+        steps = sum(len(member.loss) for ensemble in ensembles.values() for member in ensemble.progress)
+        return Scored(results, steps, ages, {seed: ensembles[_name(seed)].slopes for seed in splits})
+
+
+BEST = Joint()
+FAST = Joint(
+    WalkSizes(64, (16, 32, 48), (5, 5, 3), (2, 2, 2)), WalkRecipe(members=1, steps=500, learning_rate=1e-2)
+)
+
+
+class FittedWalker(NamedTuple):
+    """With answers for recordings by members that did not train on their subjects: an eighth of them a member."""
+
+    walker: Walker
+    recordings: np.ndarray  # by number in the corpus
+    predictions: WalkPredictions
+
+
+def fit_walker(
+    corpus: Corpus, method: Joint, folder: Path | str, on_progress: OnProgress = lambda done, total: None
+) -> FittedWalker:
+    """Trains on everyone. `folder` holds the checkpoints, from which the same call resumes.
+
+    A subject's unknown gender is "", and an unknown age is `math.nan`.
+    """
+    folder, everyone = Path(folder), {"everyone": [subject.id for subject in corpus.subjects]}
+    data = fingerprint_value(
+        [fingerprint_recordings(each) for each in (corpus.recordings, corpus.training_only)]
+    )
+    with claim_run(folder, {"model": method.describe(), "data_fingerprint": data}):
+        train = functools.partial(train_runs, folder=folder / "networks", on_progress=on_progress)
+        (ensemble,) = train_ensembles(corpus, everyone, method.sizes, method.recipe, train).values()
+        walker = Walker(method.sizes, _variables(folder, "everyone", method.recipe.members), ensemble.slopes)
+    return FittedWalker(
+        walker, ensemble.held_out.recording, calibrated(ensemble.held_out.values, ensemble.slopes)
+    )
+
+
+def load_walker(run_folder: Path | str, seed: int) -> Walker:
+    """The model of one split of a finished `best` or `fast` run."""
+    results = read_results(Path(run_folder))
+    if str(seed) not in results.get("calibration", {}):
+        raise GaitavError(f"{run_folder} holds no best or fast model for split {seed}")
+    model: Any = {
+        name: tuple(v) if isinstance(v, list) else v for name, v in results["config"]["model"].items()
+    }
+    sizes = WalkSizes(**{field.name: model[field.name] for field in dataclasses.fields(WalkSizes)})
+    variables = _variables(Path(run_folder), _name(seed), model["members"])
+    return Walker(sizes, variables, np.array(results["calibration"][str(seed)]))
+
+
+def _name(seed: int) -> str:
+    return f"split_{seed}"
+
+
+def _variables(run_folder: Path, ensemble: str, members: int) -> Any:
+    folders = [run_folder / "networks" / member_name(ensemble, member) / FINAL for member in range(members)]
+    return jax.tree.map(lambda *leaves: np.stack(leaves), *(load_checkpoint(f)["variables"] for f in folders))
+
+
+def _mean_progress(members: Sequence[Progress]) -> Progress:
+    steps = min(len(member.loss) for member in members)
+    return jax.tree.map(lambda *curves: np.mean([curve[:steps] for curve in curves], axis=0), *members)

@@ -1,0 +1,100 @@
+"""How `WalkNetwork` learns: gender and age at once, from augmented crops of whole walks."""
+
+import dataclasses
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+from jaxtyping import Array
+
+from gaitav.gait.ages import soft_age_labels
+from gaitav.gait.augment import augment
+from gaitav.gait.training import Batch, Learner, RunInputs
+from gaitav.gait.walk_network import WalkNetwork, symmetric_logits
+from gaitav.gait.windows import gather_windows
+from gaitav.settings import check_settings, setting
+
+__all__ = ["WalkData", "WalkRecipe", "walk_learner"]
+
+_WARM_UP_SHARE = 0.1
+
+
+@dataclasses.dataclass(frozen=True)
+class WalkRecipe:
+    members: int = setting(8, "Networks in a split's ensemble.", 1, 1000)
+    steps: int = setting(2000, "Steps of each member, rounded up to whole epochs.", 1, 10**7)
+    batch_size: int = setting(64, "Windows in a step.", 1, 10**5)
+    learning_rate: float = setting(4e-3, "The highest learning rate.", 0, float(np.finfo(np.float32).max))
+    weight_decay: float = setting(0.05, "The weights' decay, per unit of learning rate.", 0, 100)
+    dropout_rate: float = setting(0.1, "The share of the features that training drops.", 0, 0.99)
+    turn_degrees: float = setting(8.0, "The deviation of a training window's turn about each axis.", 0, 180)
+    gain_spread: float = setting(0.1, "The deviation of a training window's log gain.", 0, 2)
+    mirror_share: float = setting(0.5, "The share of training windows with left and right swapped.", 0, 1)
+    no_gyroscope_share: float = setting(0.25, "The share of training windows without a gyroscope.", 0, 1)
+
+    def __post_init__(self) -> None:
+        check_settings(self)
+
+    @property
+    def traced(self) -> dict[str, np.ndarray]:
+        """The settings that may differ between the runs of one program."""
+        names = [field.name for field in dataclasses.fields(self) if field.type is float]
+        return {name: np.array(getattr(self, name), np.float32) for name in names}
+
+
+class WalkData(NamedTuple):
+    """A training example is a walk's number. A scored example is a window's first sample in `signal`."""
+
+    signal: Any  # [samples, 6], all walks end to end
+    first: Any  # [walks], each one's first sample
+    length: Any
+    male: Any  # 1, 0, or NaN if unknown
+    age: Any  # years, or NaN
+
+
+def walk_learner(network: WalkNetwork) -> Learner:
+    """AdamW with a warm-up and a cosine decay. It predicts the network's logits, and its accuracy is gender's."""
+    crop = network.sizes.crop
+
+    def init(data: WalkData, run: RunInputs, key: Array) -> Any:
+        return network.init(key, data.signal[None, :crop])
+
+    def loss(variables: Any, data: WalkData, run: RunInputs, batch: Batch, key: Array) -> Any:
+        first, length, male, age = (column[batch.examples] for column in data[1:])
+        crop_key, augment_key, dropout_key = jax.random.split(key, 3)
+        starts = first + jax.random.randint(crop_key, first.shape, 0, length - crop + 1)
+        windows = jax.vmap(augment, (0, 0, None))(
+            jax.random.split(augment_key, len(starts)),
+            gather_windows(data.signal, starts, crop),
+            run.settings,
+        )
+        logits, changed = network.apply(
+            variables, windows, True, run.settings["dropout_rate"], rngs=dropout_key, mutable=["batch_stats"]
+        )
+
+        def labelled_mean(values: Array, labels: Array) -> Array:
+            weights = batch.weights * ~jnp.isnan(labels)
+            return (weights * values).sum() / jnp.maximum(weights.sum(), 1)
+
+        gender_loss = optax.sigmoid_binary_cross_entropy(logits[:, 0], jnp.nan_to_num(male))
+        age_loss = optax.softmax_cross_entropy(logits[:, 1:], soft_age_labels(jnp.nan_to_num(age)))
+        accuracy = labelled_mean((logits[:, 0] > 0) == male, male)
+        return labelled_mean(gender_loss, male) + labelled_mean(age_loss, age), (accuracy, changed)
+
+    def optimizer(run: RunInputs) -> optax.GradientTransformation:
+        def rate(step: Any) -> Array:  # optax's schedules cannot take a traced length
+            done = (step + 0.5) / jnp.maximum(run.steps, 1)
+            shape = jnp.minimum(done / _WARM_UP_SHARE, 1) * (1 + jnp.cos(jnp.pi * done)) / 2
+            return run.settings["learning_rate"] * shape
+
+        def matrices(params: Any) -> Any:
+            return jax.tree.map(lambda leaf: leaf.ndim > 1, params)
+
+        return optax.adamw(rate, weight_decay=run.settings["weight_decay"], mask=matrices)
+
+    def predict(data: WalkData, run: RunInputs, variables: Any, examples: Array) -> Array:
+        return symmetric_logits(network, variables, gather_windows(data.signal, examples, crop))
+
+    return Learner(init, loss, optimizer, predict)
