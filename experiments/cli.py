@@ -1,15 +1,14 @@
 """What the commands share: common flags, JAX's set-up, and faults shown as one line."""
 
-import contextlib
 import dataclasses
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
 from absl import app, flags, logging
-from tqdm import tqdm
 
+from gaitav.commands.console import configure_jax, configure_tfds, progress_bar
 from gaitav.errors import GaitavError
 
 __all__ = [
@@ -30,8 +29,11 @@ Config = TypeVar("Config")
 def define_common_flags(datasets: list[str], default_seeds: int) -> None:
     """Call this and `define_config_flags` only under `if __name__ == "__main__"`: flag names are global."""
     owner: dict[str, Any] = {"module_name": sys.argv[0]}  # so that --help lists them
-    flags.DEFINE_enum("dataset", None, datasets, "Without this and --data_dir, synthetic data.", **owner)
+    flags.DEFINE_enum(
+        "dataset", None, datasets, "Without this, --data_dir and --manifest, synthetic data.", **owner
+    )
     flags.DEFINE_string("data_dir", None, "The folder of your copy of the data set.", **owner)
+    flags.DEFINE_string("manifest", None, "A table of your own recordings, instead of a data set.", **owner)
     flags.DEFINE_string("out_dir", None, "Default: a folder in runs/, named after the settings.", **owner)
     flags.DEFINE_integer("split_seeds", default_seeds, "How many splits to draw.", 1, 10_000, **owner)
     flags.DEFINE_integer("first_seed", 0, "The first split's seed; the others count up.", 0, 10**9, **owner)
@@ -100,24 +102,6 @@ def _as_text(value: Any) -> str:
     return ",".join(map(str, value)) if isinstance(value, tuple) else str(value)
 
 
-@contextlib.contextmanager
-def progress_bar(description: str, unit: str) -> Iterator[Callable[[int, int], None]]:
-    """Gives an `on_progress(done, total)` that shows the time left. Work done before its first call is not timed."""
-    with contextlib.ExitStack() as stack:
-        bars: list[tqdm] = []
-
-        def on_progress(done: int, total: int) -> None:
-            if not bars:
-                seconds = 0.5 if sys.stderr.isatty() else 20  # spare the logs of batch jobs
-                bar = tqdm(
-                    desc=description, total=total, initial=done, unit=unit, mininterval=seconds, smoothing=0
-                )
-                bars.append(stack.enter_context(bar))
-            bars[0].update(done - bars[0].n)
-
-        yield on_progress
-
-
 def run(main: Callable[..., None], arguments: Sequence[str] = ()) -> None:
     """Parses the flags, and calls `main` with the positional arguments that `arguments` names."""
 
@@ -141,15 +125,5 @@ def run(main: Callable[..., None], arguments: Sequence[str] = ()) -> None:
 
 def configure_libraries() -> None:
     """A JAX device for each core, and a cache of compiled programs. Call it before any JAX operation."""
-    import jax
-    import tensorflow_datasets as tfds
-
-    from gaitav.io.cache import cache_dir
-    from gaitav.parallel import usable_cores
-
-    tfds.disable_progress_bar()
-    if jax.config.values["jax_num_cpu_devices"] < 0:
-        jax.config.update("jax_num_cpu_devices", usable_cores())
-    if jax.config.values["jax_compilation_cache_dir"] is None:
-        jax.config.update("jax_compilation_cache_dir", str(cache_dir() / "compiled"))
-        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
+    configure_tfds()
+    configure_jax()

@@ -7,6 +7,7 @@
 The first runs on synthetic walks. docs/results.md has the others' figures and running times.
 """
 
+import dataclasses
 import sys
 from pathlib import Path
 from typing import Any
@@ -19,14 +20,16 @@ from gaitav.gait.experiment import plan_experiment, run_experiment
 from gaitav.gait.joint import BEST, FAST, Joint
 from gaitav.gait.per_experiment import PerExperiment
 from gaitav.gait.plugins import load_module
-from gaitav.gait.protocol import Protocol
+from gaitav.gait.protocol import Protocol, possible_experiments
 from gaitav.gait.sun import SunNetwork, SunSizes
 from gaitav.gait.waves import Execution
+from gaitav.io.inertial import Hints
 from gaitav.io.ou_isir import PARTS
 from gaitav.io.recordings import Corpus
 from gaitav.io.runs import default_run_dir
 from gaitav.report.gait import gait_tables
 from gaitav.report.tables import as_text
+from gaitav_datasets.manifest_gait import ManifestGait
 from gaitav_datasets.ou_isir import OuIsir
 from gaitav_datasets.synthetic_gait import SyntheticGait
 
@@ -53,10 +56,15 @@ def define_flags() -> None:
         "More of OU-ISIR's parts for best or fast to train on, for training subjects only; empty for none. "
         "Default: for best, all other manual parts that the copy has; for fast, none.",
     )
-    cli.define_config_flags(Protocol(), Execution(), **MODELS)
+    cli.define_config_flags(Protocol(), Execution(), Hints(), **MODELS)
 
 
 def load_corpus() -> Corpus:
+    if FLAGS.manifest is not None:
+        others = ["dataset", "data_dir", "part", "training_parts", "synthetic_subjects", "synthetic_seed"]
+        cli.refuse_flags(others, "a manifest")
+        return ManifestGait(manifest=FLAGS.manifest, hints=cli.config_from_flags(Hints())).corpus()
+    cli.refuse_flags(vars(Hints()), "a data set without --manifest")
     if FLAGS.dataset == "ou_isir" or (FLAGS.dataset is None and FLAGS.data_dir is not None):
         cli.refuse_flags(["synthetic_subjects", "synthetic_seed"], "the data set ou_isir")
         more = FLAGS.training_parts if FLAGS.model == "best" else FLAGS.training_parts or ()
@@ -84,8 +92,11 @@ def main() -> None:
     if FLAGS.splits_file is not None:
         cli.refuse_flags(["train_share", "validation_share"], "a replay of --splits_file")
     seeds_named = FLAGS["split_seeds"].present or FLAGS["first_seed"].present
+    corpus = load_corpus()
+    if FLAGS.manifest is not None and not FLAGS["experiments"].present:
+        protocol = dataclasses.replace(protocol, experiments=possible_experiments(corpus.subjects))
     plan = plan_experiment(
-        load_corpus(), cli.split_seeds() if seeds_named else None, method, protocol, FLAGS.splits_file
+        corpus, cli.split_seeds() if seeds_named else None, method, protocol, FLAGS.splits_file
     )
     out_dir = Path(FLAGS.out_dir).expanduser() if FLAGS.out_dir else default_run_dir("gait", plan.settings)
     print(f"Data: {plan.source}\nRun: {out_dir}", file=sys.stderr)

@@ -6,6 +6,7 @@ tested for what a voice has: harmonics, a pitch that moves but smoothly, and a l
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -58,7 +59,7 @@ def _candidates(voiced: np.ndarray) -> Iterator[tuple[int, int]]:
     near = np.convolve(np.append(voiced, False), np.ones(_LONGEST_PAUSE + 1))[_CONTEXT:][: len(voiced)] > 0
     for start, stop in spans(near):
         edges = np.linspace(start, stop, -(-(stop - start) // _LONGEST_UTTERANCE) + 1).astype(int).tolist()
-        yield from zip(edges, edges[1:], strict=False)
+        yield from pairwise(edges)
 
 
 def _examine(waveform: np.ndarray, f0: np.ndarray, start: int, stop: int) -> _Verdict:

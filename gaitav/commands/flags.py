@@ -18,7 +18,9 @@ def define_settings(parser: argparse.ArgumentParser, title: str, settings: Any) 
         }
         options = kinds.get(type(field.default), {"type": type(field.default)})
         default = f" Default: {field.default}." if field.default else ""
-        group.add_argument(f"--{field.name}", default=field.default, help=field.metadata["help"] + default, **options)
+        group.add_argument(
+            f"--{field.name}", default=field.default, help=field.metadata["help"] + default, **options
+        )
 
 
 def settings_from(flags: argparse.Namespace, settings: type[Settings]) -> Settings:

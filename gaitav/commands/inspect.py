@@ -12,8 +12,12 @@ __all__ = ["define_flags", "run"]
 
 
 def define_flags(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", type=Path, metavar="FILE", help="A sensor table, zip or folder, sound, photo or video.")
-    parser.add_argument("--out", type=Path, help="The plot: .png, .pdf or .svg. Default: NAME.inspect.png, here.")
+    parser.add_argument(
+        "file", type=Path, metavar="FILE", help="A sensor table, zip or folder, sound, photo or video."
+    )
+    parser.add_argument(
+        "--out", type=Path, help="The plot: .png, .pdf or .svg. Default: NAME.inspect.png, here."
+    )
     define_settings(parser, "for files that are ambiguous", Reading)
 
 

@@ -30,7 +30,9 @@ def define_flags(parser: argparse.ArgumentParser) -> None:
     data.add_argument("--dataset", choices=_BUILDERS, help="A corpus instead.")
     parser.add_argument("--data_dir", help="The folder of your copy of that corpus.")
     parser.add_argument("--part", help="OU-ISIR's part. Default: paper for a full copy, else manual_center.")
-    parser.add_argument("--out", required=True, type=Path, help="The model's folder: new, empty, or a model to replace.")
+    parser.add_argument(
+        "--out", required=True, type=Path, help="The model's folder: new, empty, or a model to replace."
+    )
     define_settings(parser, "training", Training)
     define_settings(parser, "for files that are ambiguous", Reading)
 
@@ -38,10 +40,16 @@ def define_flags(parser: argparse.ArgumentParser) -> None:
 def run(flags: argparse.Namespace) -> int:
     from gaitav.report.card import card_summary
 
-    training, reading, out = settings_from(flags, Training), settings_from(flags, Reading), flags.out.expanduser()
+    training, reading, out = (
+        settings_from(flags, Training),
+        settings_from(flags, Reading),
+        flags.out.expanduser(),
+    )
     check_destination(out)  # before minutes of training
     configure_jax()
-    model = train_model(_data(flags), training, reading, progress_bar, lambda text: print(text, file=sys.stderr))
+    model = train_model(
+        _data(flags), training, reading, progress_bar, lambda text: print(text, file=sys.stderr)
+    )
     save_model(model, out)
     print(card_summary(model.card), f"Model: {out}\nCard: {out / CARD_FILE}", sep="\n\n")
     return 0
@@ -56,7 +64,9 @@ def _data(flags: argparse.Namespace) -> Any:
         return read_manifest(flags.manifest)
     configure_tfds()
     builder = getattr(importlib.import_module(f"gaitav_datasets.{flags.dataset}"), _BUILDERS[flags.dataset])
-    if flags.dataset == "ou_isir":  # as in the experiment, `best` also learns from the other sensors and the slopes
+    if (
+        flags.dataset == "ou_isir"
+    ):  # as in the experiment, `best` also learns from the other sensors and the slopes
         more = None if flags.gait_model == "best" else ()
         return builder(source_dir=flags.data_dir, config=flags.part).corpus_with(more)
     return (builder(source_dir=flags.data_dir) if on_disk else builder()).corpus()

@@ -1,8 +1,8 @@
 """Finds straight walking in a recording, so that nothing else is judged.
 
-Standing, turning and dead channels are cut away sample by sample. What is left is tested in windows, for what every walk has
-and a vehicle, a machine or a fidget lacks. No test depends on how the sensor is mounted. The thresholds leave a
-margin around the OU-ISIR walks of subjects whose id does not divide by 5.
+Standing, turning and dead channels are cut away sample by sample. What is left is tested in windows, for what
+every walk has and a vehicle, a machine or a fidget lacks. No test depends on how the sensor is mounted. The
+thresholds were set on generated noise, and on the OU-ISIR walks of subjects whose id does not divide by 5.
 """
 
 from collections import Counter
@@ -13,9 +13,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from gaitav.errors import GaitavError
-from gaitav.spans import moving_mean, spans
 from gaitav.io.inertial.motion import Stretch
 from gaitav.io.recordings import SAMPLE_RATE
+from gaitav.spans import moving_mean, spans
 
 __all__ = ["SHORTEST_BOUT", "Walking", "find_walking", "walking_bouts"]
 
@@ -29,7 +29,10 @@ _CHUNK = 2**18  # bounds the memory; a bout that crosses a chunk's end is cut th
 _STILL = 0.04  # g, root mean square
 _TURN = np.radians(35)  # a second
 _NEIGHBOURS = 5  # windows
-_CHANCE = {False: 0.85, True: 0.7}  # by gyroscope: the regularity that noise rarely reaches, times root seconds
+_CHANCE = {
+    False: 0.85,
+    True: 0.7,
+}  # by gyroscope: the regularity that noise rarely reaches, times root seconds
 # Noise repeats itself by chance for a few seconds. So a bout that is neither very regular nor long counts only
 # where such bouts are most of the movement.
 _VERY_REGULAR = 0.7
@@ -49,7 +52,9 @@ def find_walking(stretches: Sequence[Stretch]) -> Walking:
         for offset in range(0, len(whole), _CHUNK):
             signal = whole[offset : offset + _CHUNK]
             for first, last, regularity in _candidates(signal, others):
-                found.append((Stretch(start + (offset + first) / SAMPLE_RATE, signal[first:last]), regularity))
+                found.append(
+                    (Stretch(start + (offset + first) / SAMPLE_RATE, signal[first:last]), regularity)
+                )
     bouts = [bout for bout, _ in found]
     moving = sum(count for reason, count in others.items() if reason not in ("still", "turning"))
     if sum(len(bout.signal) for bout in bouts) < moving:
@@ -58,7 +63,9 @@ def find_walking(stretches: Sequence[Stretch]) -> Walking:
             for bout, regularity in found
             if bout.seconds >= (_CLEAR_SECONDS if regularity >= _VERY_REGULAR else _LONG_SECONDS)
         ]
-        others["irregular movement"] += sum(len(b.signal) for b, _ in found) - sum(len(b.signal) for b in bouts)
+        others["irregular movement"] += sum(len(b.signal) for b, _ in found) - sum(
+            len(b.signal) for b in bouts
+        )
     return Walking(bouts, {reason: count / SAMPLE_RATE for reason, count in others.most_common() if count})
 
 
@@ -67,7 +74,7 @@ def walking_bouts(stretches: Sequence[Stretch]) -> list[Stretch]:
     bouts, others = find_walking(stretches)
     if not bouts:
         held = ", ".join(f"{seconds:.1f} s {reason}" for reason, seconds in list(others.items())[:3])
-        raise GaitavError(f"no walking ({held})")
+        raise GaitavError(f"no walking: {held}")
     return bouts
 
 
@@ -77,7 +84,11 @@ def _candidates(signal: np.ndarray, others: Counter[str]) -> list[tuple[int, int
     if len(signal) < SHORTEST_BOUT:
         others[too_short] += len(signal)
         return []
-    masks = {"still": _still(signal[:, -3:]), "with a dead channel": _stuck(signal), "turning": _turning(signal)}
+    masks = {
+        "still": _still(signal[:, -3:]),
+        "with a dead channel": _stuck(signal),
+        "turning": _turning(signal),
+    }
     cut = np.zeros(len(signal), bool)
     for reason, mask in masks.items():
         others[reason] += int((mask & ~cut).sum())
@@ -154,9 +165,10 @@ def _examine(windows: np.ndarray, seconds: float) -> tuple[np.ndarray, np.ndarra
         "too gentle for steps": vigour < 0.04,
         "too violent, like running": vigour > 0.7,
         # A heel's strike gives overtones, and a body moves along all three axes.
-        "swaying like a machine": (_share(power, 3.3, 10, within=10) < 0.06) | (axes[:, 0] < 0.05**2 * axes[:, 2]),
+        "swaying like a machine": (_share(power, 3.3, 10, within=10) < 0.06)
+        | (axes[:, 0] < 0.05**2 * axes[:, 2]),
         "irregular movement": (regularity < chance) | (similarity.max(axis=1) < chance),
-        "with a gyroscope that does not follow: see --gyro_unit and --ignore_gyroscope": has_gyroscope
+        "with a gyroscope that does not follow (see --gyro_unit and --ignore_gyroscope)": has_gyroscope
         & ((rotation < 0.08) | (rotation > 5)),
     }
     return np.select(list(faults.values()), list(faults), ""), regularity

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import math
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -129,7 +130,11 @@ def run_experiment(
         }
         if scored.ages:
             results["years"] = summarise_ages(list(scored.ages.values()), subjects)
-            results["calibration"] = scored.calibration
+        if scored.calibration:  # JSON has no NaN, which marks a task without labels
+            results["calibration"] = {
+                seed: [None if math.isnan(slope) else slope for slope in slopes.tolist()]
+                for seed, slopes in scored.calibration.items()
+            }
         write_results(out_dir, results)
         write_report(out_dir, gait_report(results))
     return results

@@ -56,9 +56,13 @@ class Joint:
             roles = np.array([split.get(subject.id, "") for subject in subjects])
             scored = {role: roles == role for role in ("test", "validation") if role in roles}
             true_ages = np.array([subject.age for subject in subjects])
-            ages[seed] = {
-                role: Ages(numbers[rows], true_ages[rows], years[rows]) for role, rows in scored.items()
-            }
+            aged = {role: rows & ~np.isnan(true_ages + years) for role, rows in scored.items()}
+            if aged["test"].any():
+                ages[seed] = {
+                    role: Ages(numbers[rows], true_ages[rows], years[rows])
+                    for role, rows in aged.items()
+                    if rows.any()
+                }
             for name in experiments:
                 experiment = EXPERIMENTS[name]
                 included = np.array(list(map(experiment.includes, subjects)))
@@ -122,7 +126,7 @@ def load_walker(run_folder: Path | str, seed: int) -> Walker:
     }
     sizes = WalkSizes(**{field.name: model[field.name] for field in dataclasses.fields(WalkSizes)})
     variables = _variables(Path(run_folder), _name(seed), model["members"])
-    return Walker(sizes, variables, np.array(results["calibration"][str(seed)]))
+    return Walker(sizes, variables, np.array(results["calibration"][str(seed)], float))
 
 
 def _name(seed: int) -> str:

@@ -10,7 +10,15 @@ from gaitav.evaluation.splits import Split, shuffled, stratified_split
 from gaitav.io.recordings import Corpus, Recording, Subject
 from gaitav.settings import check_settings, setting
 
-__all__ = ["EXPERIMENTS", "Experiment", "Protocol", "check_splits", "draw_splits", "usable_corpus"]
+__all__ = [
+    "EXPERIMENTS",
+    "Experiment",
+    "Protocol",
+    "check_splits",
+    "draw_splits",
+    "possible_experiments",
+    "usable_corpus",
+]
 
 
 class Experiment(NamedTuple):
@@ -23,7 +31,8 @@ class Experiment(NamedTuple):
         return ("female", "male") if self.task == "gender" else ("adult", "teen")
 
     def includes(self, subject: Subject) -> bool:
-        return self.group in ("all", subject.gender, subject.age_group)
+        labels = (subject.gender, subject.age_group)
+        return self.group in ("all", *labels) and any(name in labels for name in self.classes)
 
     def label(self, subject: Subject) -> int:
         return int(self.classes[1] in (subject.gender, subject.age_group))
@@ -78,6 +87,20 @@ def usable_corpus(corpus: Corpus, protocol: Protocol, shortest: int) -> Corpus:
     corpus = corpus._replace(recordings=recordings, excluded=dict(sorted(excluded.items())))
     _check_identities(corpus)
     return _with_shuffled_labels(corpus) if protocol.shuffle_labels else corpus
+
+
+def possible_experiments(subjects: Sequence[Subject]) -> tuple[str, ...]:
+    """Those with at least four subjects of each class, for data that may lack a label, or children."""
+
+    def smaller_class(experiment: Experiment) -> int:
+        counts = Counter(experiment.label(subject) for subject in subjects if experiment.includes(subject))
+        return min(counts[0], counts[1])
+
+    if not (names := tuple(name for name, each in EXPERIMENTS.items() if smaller_class(each) >= 4)):
+        raise GaitavError(
+            "too few subjects: an experiment needs 4 of each gender, or 4 under 20 and 4 adults"
+        )
+    return names
 
 
 def draw_splits(subjects: Sequence[Subject], seeds: Iterable[int], protocol: Protocol) -> dict[int, Split]:

@@ -60,7 +60,7 @@ class Scored(NamedTuple):
 def count_subjects(subjects: Sequence[Subject]) -> dict[str, dict[str, int]]:
     """Women and men in each age group and age band."""
     counts = {group: {"female": 0, "male": 0} for group in ("teen", "adult", *AGE_BANDS)}
-    for subject in subjects:
+    for subject in filter(_has_both_labels, subjects):
         for group in (subject.age_group, _age_band(subject)):
             counts[group][subject.gender] += 1
     return counts
@@ -109,6 +109,10 @@ def summarise_experiment(
     return summary
 
 
+def _has_both_labels(subject: Subject) -> bool:
+    return bool(subject.gender and subject.age_group)
+
+
 def _age_band(subject: Subject) -> str:
     return AGE_BANDS[min(int(subject.age // 10), len(AGE_BANDS) - 1)]
 
@@ -117,7 +121,8 @@ def _by_group(recording: np.ndarray, errors: np.ndarray, subjects: Sequence[Subj
     """The mean error and the number of subjects, by age band and then gender, over all splits together."""
     groups: dict[tuple[str, str], list[tuple[str, float]]] = defaultdict(list)
     for number, error in zip(recording.tolist(), errors.tolist(), strict=True):
-        groups[_age_band(subjects[number]), subjects[number].gender].append((subjects[number].id, error))
+        if _has_both_labels(subject := subjects[number]):
+            groups[_age_band(subject), subject.gender].append((subject.id, error))
     summary: dict[str, dict] = {band: {} for band in AGE_BANDS}
     for (band, gender), members in sorted(groups.items()):
         ids, values = zip(*members, strict=True)

@@ -64,7 +64,9 @@ def simulate_outing(
         time = np.arange(len(signal)) / SAMPLE_RATE
         effort = np.sin(np.pi * time / turn_seconds)
         signal[:, :3] += np.outer(random.choice([-1, 1]) * np.pi**2 / (2 * turn_seconds) * effort, up)
-        shuffle = np.sin(2 * np.pi * 0.8 * time[:, None, None] * _ORDERS[None, None] + random.random((1, 6, 6)) * 7)
+        shuffle = np.sin(
+            2 * np.pi * 0.8 * time[:, None, None] * _ORDERS[None, None] + random.random((1, 6, 6)) * 7
+        )
         return signal + 0.5 * effort[:, None] * (shuffle * _HARMONICS[None]).sum(axis=-1)
 
     parts = [part for walk in walks for part in (standing(standing_seconds), turning(), walk)]

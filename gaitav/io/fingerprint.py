@@ -21,7 +21,10 @@ def fingerprint_files(paths: Iterable[Path], root: Path | None = None) -> str:
 
     Names count from `root` (without it, the last component alone), so a moved copy keeps its fingerprint.
     """
-    entries = [(path.relative_to(root).as_posix() if root else path.name, fingerprint_content(path)) for path in paths]
+    entries = [
+        (path.relative_to(root).as_posix() if root else path.name, fingerprint_content(path))
+        for path in paths
+    ]
     return fingerprint_value(sorted(entries))
 
 

@@ -80,7 +80,9 @@ def fingerprint_manifest(manifest: Manifest, ignored: tuple[str, ...] = ()) -> s
             if column in ignored:
                 continue
             if not path.exists():
-                raise GaitavError(f"{entry.place}: {path}: no such file; paths count from the manifest's folder")
+                raise GaitavError(
+                    f"{entry.place}: {path}: no such file; paths count from the manifest's folder"
+                )
             with naming(entry.place):
                 files = table_files(path)
                 content = fingerprint_value([fingerprint_content(file) for file in files])
@@ -113,7 +115,8 @@ def _subjects(path: Path, rows: list[Row]) -> dict[str, Subject]:
     if not any(labels.values()):
         raise GaitavError(f"{path}: no labels: fill a column named gender or age")
     return {
-        name: Subject(name, known.get("gender", ""), known.get("age", math.nan)) for name, known in labels.items()
+        name: Subject(name, known.get("gender", ""), known.get("age", math.nan))
+        for name, known in labels.items()
     }
 
 

@@ -60,7 +60,9 @@ def write_model(folder: Path, card: Mapping[str, Any], page: str, parts: Mapping
 
     def fill(target: Path) -> None:
         write_atomically(target / _arrays_file(digest), packed.getvalue())
-        write_atomically(target / _INDEX_FILE, json.dumps(index, indent=1, allow_nan=False) + "\n")  # the switch
+        write_atomically(
+            target / _INDEX_FILE, json.dumps(index, indent=1, allow_nan=False) + "\n"
+        )  # the switch
         write_atomically(target / CARD_FILE, page)
         for stale in target.iterdir():
             if _ARRAYS_FILE.fullmatch(stale.name) and stale.name != _arrays_file(digest):

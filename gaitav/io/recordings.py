@@ -14,12 +14,12 @@ ADULT_AGE = 20
 
 class Subject(NamedTuple):
     id: str
-    gender: str  # "female" or "male"
-    age: float  # years
+    gender: str  # "female" or "male", or "" if unknown
+    age: float  # years, or `math.nan`
 
     @property
     def age_group(self) -> str:
-        return "teen" if self.age < ADULT_AGE else "adult"
+        return "teen" if self.age < ADULT_AGE else "adult" if self.age >= ADULT_AGE else ""
 
 
 class Recording(NamedTuple):

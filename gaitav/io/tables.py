@@ -14,7 +14,17 @@ import charset_normalizer
 from gaitav.errors import GaitavError
 from gaitav.io.atomic import write_atomically
 
-__all__ = ["MAX_TABLE_BYTES", "SEPARATORS", "Row", "number", "read_table", "read_text", "table_text", "whole_number", "write_table"]
+__all__ = [
+    "MAX_TABLE_BYTES",
+    "SEPARATORS",
+    "Row",
+    "number",
+    "read_table",
+    "read_text",
+    "table_text",
+    "whole_number",
+    "write_table",
+]
 
 MAX_TABLE_BYTES = 200_000_000
 SEPARATORS = ",;\t|"
@@ -92,7 +102,9 @@ def table_text(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
     return text.getvalue()
 
 
-def _find_header(path: Path, lines: list[str], columns: Sequence[str], one_of: Sequence[str]) -> tuple[int, str, list[str]]:
+def _find_header(
+    path: Path, lines: list[str], columns: Sequence[str], one_of: Sequence[str]
+) -> tuple[int, str, list[str]]:
     for line_number, line in enumerate(lines[:_HEADER_WITHIN_LINES], start=1):
         without_remarks = re.sub(r"\([^()]*\)", "", line)
         for separator in SEPARATORS:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from gaitav.evaluation.metrics import decide
 from gaitav.io.recordings import ADULT_AGE, Subject
@@ -29,7 +28,9 @@ def expected_errors(subjects: Sequence[Subject], answers: np.ndarray) -> dict[st
     groups = {"everyone": np.ones(len(ids), bool), **{name: genders == name for name in ("female", "male")}}
     for band, (low, high) in _BANDS.items():
         for gender in ("female", "male", ""):
-            groups[f"{gender or 'gender unknown'}, aged {band}"] = (genders == gender) & (low <= ages) & (ages < high)
+            groups[f"{gender or 'gender unknown'}, aged {band}"] = (
+                (genders == gender) & (low <= ages) & (ages < high)
+            )
     decisions = decide(np.nan_to_num(answers[:, :2]))
     tasks = {
         "gender": (decisions[:, 0] != (genders == "male"), genders != ""),
@@ -38,7 +39,11 @@ def expected_errors(subjects: Sequence[Subject], answers: np.ndarray) -> dict[st
     }
     expected = {}
     for (task, (errors, labelled)), answer in zip(tasks.items(), answers.T, strict=True):
-        scored = {name: rows for name, group in groups.items() if (rows := group & labelled & ~np.isnan(answer)).any()}
+        scored = {
+            name: rows
+            for name, group in groups.items()
+            if (rows := group & labelled & ~np.isnan(answer)).any()
+        }
         if scored:
             expected[task] = {name: _summary(errors[rows], ids[rows]) for name, rows in scored.items()}
     return expected
@@ -48,11 +53,19 @@ def _summary(errors: np.ndarray, ids: np.ndarray) -> dict[str, Any]:
     _, subject, files = np.unique(ids, return_inverse=True, return_counts=True)
     means = np.bincount(subject, errors) / files
     mean, count = float(means.mean()), len(means)
-    if errors.dtype == bool:  # Wilson's interval, which stays wide where a few subjects happen to be all right
+    if (
+        errors.dtype == bool
+    ):  # Wilson's interval, which stays wide where a few subjects happen to be all right
         centre = (count * mean + _Z**2 / 2) / (count + _Z**2)
         margin = _Z * np.sqrt(count * mean * (1 - mean) + _Z**2 / 4) / (count + _Z**2)
     elif count > 1:
+        from scipy import special  # slow to import, and predicting does without
+
         centre, margin = mean, special.stdtrit(count - 1, 0.975) * means.std(ddof=1) / np.sqrt(count)
     else:
         return {"error": mean, "interval": None, "subjects": count}
-    return {"error": mean, "interval": [max(float(centre - margin), 0.0), float(centre + margin)], "subjects": count}
+    return {
+        "error": mean,
+        "interval": [max(float(centre - margin), 0.0), float(centre + margin)],
+        "subjects": count,
+    }

@@ -50,7 +50,11 @@ def _copies(files: int) -> int:
 
 
 def fit_robust(
-    modality: str, subjects: Sequence[Subject], views: Sequence[Any], training: Training, on_progress: OnProgress
+    modality: str,
+    subjects: Sequence[Subject],
+    views: Sequence[Any],
+    training: Training,
+    on_progress: OnProgress,
 ) -> Fitted:
     """`robust` on a voice's or a face's views, with four-fold cross-validation over subjects."""
     from gaitav.audio_visual.robust import probability
@@ -62,7 +66,10 @@ def fit_robust(
     dealt = sorted(shuffled(genders, training.seed), key=genders.__getitem__)
     fold_of = {id: place % _FOLDS for place, id in enumerate(dealt)}
     folds = np.array([fold_of.get(subject.id, -1) for subject in subjects])
-    ids, male = np.array([each.id for each in subjects]), np.array([each.gender == "male" for each in subjects])
+    ids, male = (
+        np.array([each.id for each in subjects]),
+        np.array([each.gender == "male" for each in subjects]),
+    )
 
     def fit(rows: np.ndarray) -> Any:
         rows = rows[choose_files(male[rows], ids[rows], training.seed)[0]]
@@ -73,7 +80,7 @@ def fit_robust(
     for fold in range(_FOLDS):
         on_progress(fold, _FOLDS + 1)
         system = fit(np.flatnonzero((folds >= 0) & (folds != fold)))
-        for row in np.flatnonzero(folds == fold):
+        for row in np.flatnonzero(folds == fold).tolist():
             held_out[row, 0] = probability(system, views[row][0])
     system = fit(np.flatnonzero(folds >= 0))
     on_progress(_FOLDS + 1, _FOLDS + 1)
@@ -95,7 +102,7 @@ def fit_gait(
     aged = [each for each in people if not math.isnan(each.age)]
     lacks = (
         _lack([each.gender for each in people], ("female", "male")),
-        _lack([each.age_group for each in aged], ("teen", "adult")),
+        _lack([each.age_group for each in people], ("teen", "adult")),
         "" if len(aged) >= 2 * _FEWEST else f"needs {2 * _FEWEST} subjects with an age, and has {len(aged)}",
     )
     if all(lacks):
@@ -108,7 +115,9 @@ def fit_gait(
     recipe = dataclasses.replace(method.recipe, steps=training.gait_steps or method.recipe.steps)
     with tempfile.TemporaryDirectory(prefix="gaitav-") as folder:
         corpus = Corpus("", recordings, training_only=training_only)
-        walker, scored, answers = fit_walker(corpus, dataclasses.replace(method, recipe=recipe), folder, on_progress)
+        walker, scored, answers = fit_walker(
+            corpus, dataclasses.replace(method, recipe=recipe), folder, on_progress
+        )
     # A gyroscope that few walks had is better ignored than half learned.
     gyroscope = bool(np.mean([walk.shape[1] == 6 for walk in walks]) >= 0.5)
     system = GaitSystem(walker, gyroscope, tuple(not lack for lack in lacks))

@@ -79,7 +79,9 @@ def _voice(path: Path, reading: Reading) -> _Part:
     }
     if utterances:
         pitches = np.concatenate([f0[start:stop][f0[start:stop] > 0] for start, stop in utterances])
-        facts["Voiced"] = f"{len(pitches)} frames of 10 ms, with a median pitch of {np.median(pitches):.0f} Hz"
+        facts["Voiced"] = (
+            f"{len(pitches)} frames of 10 ms, with a median pitch of {np.median(pitches):.0f} Hz"
+        )
     return _Part(facts, lambda panel: plots.draw_speech(panel, waveform, SAMPLE_RATE, f0, used), bool(used))
 
 

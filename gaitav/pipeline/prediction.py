@@ -45,14 +45,20 @@ class _Request(NamedTuple):
     subject: str = ""
 
 
-def predict_files(model: Model, files: Iterable[FilePath], reading: Reading | None = None) -> Iterator[Prediction]:
+def predict_files(
+    model: Model, files: Iterable[FilePath], reading: Reading | None = None
+) -> Iterator[Prediction]:
     """One answer for each file, in order. A video's voice and face are fused. A bad file raises nothing."""
     if isinstance(files, str | Path):
         raise GaitavError(f"files must be a list, such as [{str(files)!r}]")
-    return _predict(model, (_Request(str(file), {"file": Path(file)}) for file in files), reading or Reading())
+    return _predict(
+        model, (_Request(str(file), {"file": Path(file)}) for file in files), reading or Reading()
+    )
 
 
-def predict_manifest(model: Model, manifest: Manifest, reading: Reading | None = None) -> Iterator[Prediction]:
+def predict_manifest(
+    model: Model, manifest: Manifest, reading: Reading | None = None
+) -> Iterator[Prediction]:
     """One answer for each row, fused from whichever of its modalities can be judged."""
     rows = (_Request(" + ".join(row.names.values()), row.files, row.subject.id) for row in manifest.entries)
     return _predict(model, rows, reading or Reading())
@@ -74,7 +80,7 @@ def _prediction(model: Model, request: _Request, take: Take, answers: np.ndarray
     used = [name for name, answer in zip(model.systems, answers, strict=True) if not np.isnan(answer).all()]
     reasons = _reasons(request, [*take.missed.values()])
     if "voice" in take.found and "voice" not in used:
-        reasons.append("no speech (too little of it rises above the noise)")
+        reasons.append("no speech: too little of it rises above the noise")
     warnings = [_SYNTHETIC] if model.card["synthetic"] else []
     if not used:
         status, note = "; ".join(reasons) or "the row names no file", "; ".join(warnings) or None

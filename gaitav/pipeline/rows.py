@@ -1,7 +1,7 @@
 """A manifest or a corpus as one stream of labelled takes, for training."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Sized
 from typing import NamedTuple
 
 from gaitav.errors import GaitavError
@@ -22,7 +22,7 @@ class Rows(NamedTuple):
     description: str
     synthetic: bool
     fingerprint: str
-    count: int  # type: ignore[assignment]
+    length: int
     takes: Callable[[], Iterator[tuple[Subject, Take]]]  # read one at a time
     training_only: Sequence[Recording] = ()  # as in a gait corpus
 
@@ -47,18 +47,23 @@ def _of_walks(corpus: recordings.Corpus) -> Rows:
             yield Subject("", "", math.nan), Take({}, {"gait": f"{name}: {reason}"})
         yield from ((subject, Take({"gait": [signal]}, {})) for _, subject, signal in corpus.recordings)
 
-    fingerprint = fingerprint_value(list(map(fingerprint_recordings, (corpus.recordings, corpus.training_only))))
+    fingerprint = fingerprint_value(
+        list(map(fingerprint_recordings, (corpus.recordings, corpus.training_only)))
+    )
     count = len(corpus.recordings) + len(corpus.excluded)
     return Rows(corpus.description, corpus.synthetic, fingerprint, count, read, corpus.training_only)
 
 
 def _of_takes(corpus: takes.Corpus, reading: Reading) -> Rows:
-    subjects = {r.name: Subject(r.subject, "male" if r.male else "female", math.nan) for r in corpus.recordings}
+    subjects = {
+        r.name: Subject(r.subject, "male" if r.male else "female", math.nan) for r in corpus.recordings
+    }
 
     def read() -> Iterator[tuple[Subject, Take]]:
         for name, media in corpus.media():
             take = Take({}, {})
-            for modality, content in [("voice", media.waveform), ("face", media.images)]:
+            contents: dict[str, Sized] = {"voice": media.waveform, "face": media.images}
+            for modality, content in contents.items():
                 try:
                     if len(content):
                         take.found[modality] = modality_module(modality).select(content, reading)

@@ -21,7 +21,9 @@ class Training:
     gait_model: str = setting("best", "best, or fast.")
     gait_steps: int = setting(0, "Training steps of each gait network, if not that model's own.", 0, 10**7)
     seed: int = setting(0, "Seeds the voice and face systems and their held-out subjects.", 0, 10**9)
-    max_excluded_share: float = setting(0.2, "Stop if a larger share of a modality's files is unusable.", 0, 1)
+    max_excluded_share: float = setting(
+        0.2, "Stop if a larger share of a modality's files is unusable.", 0, 1
+    )
 
     def __post_init__(self) -> None:
         check_settings(self)

@@ -20,7 +20,8 @@ def modality_module(modality: str) -> ModuleType:
     """`gaitav.pipeline.gait`, `voice` or `face`. Importing all three would double the time to answer one file.
 
     Each has `read(path, reading)`, `select(content, reading)`, which keeps what can be judged or raises why
-    nothing can, `judge(system, selections)`, which gives rows of P(male), P(teen) and age, and the `CLASSES` that a stored system may hold.
+    nothing can, `judge(system, selections)`, which gives rows of P(male), P(teen) and age, and the
+    `CLASSES` that a stored system may hold.
     """
     return importlib.import_module(f"gaitav.pipeline.{modality}")
 
@@ -49,7 +50,8 @@ def row_sources(files: Mapping[str, Path]) -> tuple[dict[str, Path], list[str]]:
 
     A video gives what `audio` and `image` do not.
     """
-    sources, faults = {}, []
+    sources: dict[str, Path] = {}
+    faults = []
     for column in files.keys() - _COLUMNS.keys():
         try:
             sources |= dict.fromkeys(modalities_of(files[column]), files[column])

@@ -13,7 +13,9 @@ __all__ = ["Take", "read_take"]
 
 class Take(NamedTuple):
     found: dict[str, Any]  # by modality: walks, speech or heads
-    missed: dict[str, str]  # by modality, or "file" if that is unknown: the file's name, and why it gave nothing
+    missed: dict[
+        str, str
+    ]  # by modality, or "file" if that is unknown: the file's name, and why it gave nothing
     faulty: bool = False  # a file could not be read, as opposed to holding nothing to judge
 
 

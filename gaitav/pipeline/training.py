@@ -62,7 +62,9 @@ def train_model(
         except TooFewLabelsError as error:
             untrained[modality] = str(error)
     if not fitted:
-        raise GaitavError(f"{rows.description}: too few subjects: {'; '.join(untrained.values()) or 'no files'}")
+        raise GaitavError(
+            f"{rows.description}: too few subjects: {'; '.join(untrained.values()) or 'no files'}"
+        )
     weights, fusion = _fusion(files, fitted, training.seed)
     card = {
         "gaitav": __version__,
@@ -89,7 +91,7 @@ def _read(
         for modality, selection in take.found.items():
             if not subject.gender and math.isnan(subject.age):
                 on_left_out(f"Left out of {modality}: subject {subject.id} has no label")
-            elif content := prepared(modality, selection, rows.count, training.seed):
+            elif content := prepared(modality, selection, rows.length, training.seed):
                 files[modality].subjects.append(subject)
                 files[modality].contents.append(content)
             else:
@@ -97,7 +99,7 @@ def _read(
         for modality, message in missed.items():
             files[modality].left_out.append(message)
             on_left_out(f"Left out of {modality}: {message}")
-        on_progress(done, rows.count)
+        on_progress(done, rows.length)
     for modality, (subjects, _, left_out) in files.items():
         if len(left_out) > training.max_excluded_share * (total := len(subjects) + len(left_out)):
             raise GaitavError(
@@ -143,6 +145,8 @@ def _fusion(files: Mapping[str, _Files], fitted: Mapping[str, Fitted], seed: int
     male = np.array([subject.gender == "male" for subject, _ in pairs])
     held_out, first_half = np.full((len(pairs), 3), np.nan), np.isin(ids, people[::2])
     for half in (first_half, ~first_half):  # no subject is scored with weights that it helped to tune
-        held_out[half, 0] = fused(probabilities[half], fit_weights(probabilities[~half], male[~half], ids[~half]))
+        held_out[half, 0] = fused(
+            probabilities[half], fit_weights(probabilities[~half], male[~half], ids[~half])
+        )
     expected = expected_errors([subject for subject, _ in pairs], held_out)
     return fit_weights(probabilities, male, ids), {"tuned_on": len(people), "expected": expected}

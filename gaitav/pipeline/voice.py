@@ -38,7 +38,7 @@ def chosen_utterances(waveform: np.ndarray, f0: np.ndarray) -> list[tuple[int, i
     """The first frame and end of each; of more than two minutes, an even sample."""
     utterances, instead = find_speech(waveform, f0)
     if not utterances:
-        raise GaitavError(f"no speech ({len(waveform) / VOICE_RATE:.1f} s of {instead})")
+        raise GaitavError(f"no speech: {len(waveform) / VOICE_RATE:.1f} s of {instead}")
     most = len(utterances) * _MOST_FRAMES // sum(stop - start for start, stop in utterances)
     return [utterances[number] for number in spread(len(utterances), most)]
 

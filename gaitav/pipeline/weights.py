@@ -32,7 +32,9 @@ def fit_weights(
     margins = np.where(male[:, None], 1, -1) * _log_odds(probabilities)
 
     def loss(weights: np.ndarray) -> float:
-        return float(np.logaddexp(0, -margins @ weights) @ (1 / rows[subject]) + _PRIOR * np.sum((weights - 1) ** 2))
+        return float(
+            np.logaddexp(0, -margins @ weights) @ (1 / rows[subject]) + _PRIOR * np.sum((weights - 1) ** 2)
+        )
 
     count = probabilities.shape[1]
     # No weight is 0, so that each modality can stand in for a spoiled one; none is over 1, to overrule calibration.

@@ -49,7 +49,9 @@ def card_summary(card: Card) -> str:
 
 
 def card_page(card: Card) -> str:
-    data = re.sub(r"[\\`*_\[\]<>&|~!#:@]", r"\\\g<0>", " ".join(card["data"].split()))  # a file's name stays text
+    data = re.sub(
+        r"[\\`*_\[\]<>&|~!#:@]", r"\\\g<0>", " ".join(card["data"].split())
+    )  # a file's name stays text
     limits = [limit for name in ("", *card["systems"]) for limit in _LIMITS[name]]
     parts = [
         "# Model card",
@@ -91,7 +93,9 @@ def _data(card: Card) -> Table:
         ]
         for modality, system in card["systems"].items()
     ]
-    return Table("data", "Data", ["System", "Subjects", "Female", "Male", "Files", "Files left out", "Ages"], rows)
+    return Table(
+        "data", "Data", ["System", "Subjects", "Female", "Male", "Files", "Files left out", "Ages"], rows
+    )
 
 
 def _figures(card: Card) -> Iterator[tuple[str, str, Mapping[str, Any]]]:

@@ -16,7 +16,8 @@ _FIGURE_NUMBERS = {"gender": 4, "age": 5}
 
 
 def gait_plots(results: Mapping[str, Any]) -> list[Plot]:
-    plots = [_subjects(results["data"]["subjects"])]
+    counts = results["data"]["subjects"]  # of those with both labels
+    plots = [_subjects(counts)] if any(any(group.values()) for group in counts.values()) else []
     for task in _FIGURE_NUMBERS:
         if ran := [each for each in results["experiments"].values() if each["task"] == task]:
             plots += [_confusions(task, ran), _roc_curves(task, ran)]
@@ -26,7 +27,7 @@ def gait_plots(results: Mapping[str, Any]) -> list[Plot]:
     # One network for all experiments has one curve, whose accuracy is of gender.
     learners = (
         {"gender and age": next(iter(results["experiments"].values()))}
-        if "years" in results
+        if "calibration" in results
         else results["experiments"]
     )
     return [*plots, *trust_plots(trust, "Test recordings"), _learning_curves(learners)]

@@ -38,8 +38,12 @@ def draw_motion(panel: SubFigure, stretches: Sequence[Stretch], used: Spans) -> 
 
 
 def draw_speech(panel: SubFigure, waveform: np.ndarray, rate: int, f0: np.ndarray, used: Spans) -> None:
-    sound, pitch = _timelines(panel, ["Sound (full scale)", "Pitch of voiced frames (Hz)"], used, "speech used")
-    sound.plot(*_outline(0.0, waveform[:, None], rate, len(waveform) // _POINTS).T, color=COLOURS[0], linewidth=0.6)
+    sound, pitch = _timelines(
+        panel, ["Sound (full scale)", "Pitch of voiced frames (Hz)"], used, "speech used"
+    )
+    sound.plot(
+        *_outline(0.0, waveform[:, None], rate, len(waveform) // _POINTS).T, color=COLOURS[0], linewidth=0.6
+    )
     voiced = np.flatnonzero(f0)
     pitch.plot(voiced / 100, f0[voiced], ".", color=COLOURS[1], markersize=3, rasterized=True)
     pitch.set_ylim(0, 520)

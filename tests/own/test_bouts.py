@@ -67,7 +67,7 @@ NO_WALKS = {
 
 @pytest.mark.parametrize("cause", NO_WALKS)
 def test_what_is_no_walk_is_named(cause):
-    with pytest.raises(GaitavError, match=rf"no walking \([\d.]+ s {cause.strip()}"):
+    with pytest.raises(GaitavError, match=rf"no walking: [\d.]+ s {cause.strip()}"):
         bouts_of(NO_WALKS[cause])
 
 

@@ -24,7 +24,9 @@ at = CubicSpline(TIME, WALK)
 
 def table(header, *columns, separator=",", end="", number="{:.6f}"):
     rows = zip(*(np.asarray(column).reshape(len(column), -1) for column in columns), strict=True)
-    cells = [[number.format(c) if isinstance(c, float) else str(c) for part in row for c in part] for row in rows]
+    cells = [
+        [number.format(c) if isinstance(c, float) else str(c) for part in row for c in part] for row in rows
+    ]
     return "\n".join([header, *(separator.join(row) + end for row in cells)]) + "\n"
 
 
@@ -40,12 +42,16 @@ def xyz(pattern, separator=","):
 def sensor_logger(**sensors):
     nanoseconds = 1_700_000_000 * 10**9 + np.arange(len(TIME)) * 10**7
     header = "time,seconds_elapsed,z,y,x"
-    return {f"{name}.csv": table(header, nanoseconds, TIME, values[:, ::-1]) for name, values in sensors.items()}
+    return {
+        f"{name}.csv": table(header, nanoseconds, TIME, values[:, ::-1]) for name, values in sensors.items()
+    }
 
 
 def metawear(unit, values):
     header = "epoch (ms),time (01:00),elapsed (s)," + xyz(f"{{}}-axis ({unit})").lower()
-    return table(header, 1_600_000_000_000 + np.arange(800) * 10, ["2020-09-13T13.26.40.000"] * 800, TIME, values)
+    return table(
+        header, 1_600_000_000_000 + np.arange(800) * 10, ["2020-09-13T13.26.40.000"] * 800, TIME, values
+    )
 
 
 def phyphox(name, unit, times, values):
@@ -92,7 +98,9 @@ EXPORTS = {
     "empty rows": plain().replace("\n", "\n\n").replace("\n3.0", "\n,,,,,,\n \n3.0"),
     "old Mac": plain().replace("\n", "\r"),
     "UTF-16": plain().replace(",", "\t").encode("utf-16"),
-    "Windows": table(f"Zeit für Jörg\nt (s),{xyz('a{} (m/s²)')},{xyz('g{} (°/s)')}", TIME, SI, DEGREES).encode("cp1252"),
+    "Windows": table(
+        f"Zeit für Jörg\nt (s),{xyz('a{} (m/s²)')},{xyz('g{} (°/s)')}", TIME, SI, DEGREES
+    ).encode("cp1252"),
     "cut last row": plain() + "8.00,0.1",
     "phyphox": {
         "Accelerometer.csv": phyphox("Acceleration", "m/s^2", TIME, SI),
@@ -167,7 +175,9 @@ def test_a_folder_is_read_like_its_zip(tmp_path):
     assert motion.rates == pytest.approx({"acceleration": 100, "rotation": 208})
 
 
-@pytest.mark.parametrize("content", [table(PLAIN[:22], TIME, ACC), plain(gyro=0.0), table("t,x,y,z", TIME, SI)], ids=len)
+@pytest.mark.parametrize(
+    "content", [table(PLAIN[:22], TIME, ACC), plain(gyro=0.0), table("t,x,y,z", TIME, SI)], ids=len
+)
 def test_no_gyroscope(tmp_path, content):
     assert_is_the_walk(read_motion(save(tmp_path, content)), slice(3, 6))
 

@@ -51,12 +51,12 @@ def read_header(member: Member, columns: Sequence[str] = ()) -> Header | None:
     below, separator, titles, layout = found
     needed = max(max(numbers) for numbers in layout.columns.values())
     units = [split_unit(title)[1] for title in titles]
-    for number, line in enumerate(lines[below:], below):
-        cells = _cells(line, separator)
+    for number in range(below, len(lines)):
+        cells = _cells(lines[number], separator)
         if len(cells) > needed and any(map(_NUMBER.fullmatch, cells)):
             break
         if len(cells) > needed and not any(units):  # a row of units
-            units = [cell.strip(" ()[]").lower() for cell in cells + [""] * len(titles)]
+            units = [cell.strip(" []").lower() for cell in cells + [""] * len(titles)]
     else:
         raise GaitavError("no rows of numbers under the header")
     if any(cell.strip() for cell in cells[len(titles) :]):

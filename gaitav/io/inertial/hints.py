@@ -13,7 +13,9 @@ __all__ = ["Hints"]
 class Hints:
     """Each field is also a flag of the commands. None is needed for a file that is clear."""
 
-    rate: float | int = setting(0.0, "Samples a second, for sensor tables whose clock does not tell.", 0, 10_000)
+    rate: float | int = setting(
+        0.0, "Samples a second, for sensor tables whose clock does not tell.", 0, 10_000
+    )
     acc_unit: str = setting("", "The accelerometer's unit, whatever the header says: g, m/s^2 or mg.")
     gyro_unit: str = setting("", "The gyroscope's unit, whatever the header says: rad/s or deg/s.")
     ignore_gyroscope: bool = setting(False, "Use the accelerometer alone.")

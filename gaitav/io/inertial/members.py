@@ -2,12 +2,13 @@
 
 import contextlib
 import functools
+import io
 import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path, PurePosixPath
-from typing import IO, NamedTuple
+from typing import Any, NamedTuple
 
 from gaitav.errors import GaitavError
 from gaitav.io.media.limits import local_file
@@ -23,7 +24,7 @@ _SIDE_FILE = re.compile(r"^\.|uncalibrated|^watch", re.IGNORECASE)
 class Member(NamedTuple):
     name: str  # without folders
     size: int  # bytes, unpacked
-    open: Callable[[], IO[bytes]]
+    open: Callable[[], Any]  # a binary stream
 
 
 def is_bundle(path: Path) -> bool:
@@ -47,7 +48,7 @@ def open_members(path: Path) -> Iterator[list[Member]]:
         with contextlib.ExitStack() as stack:
             if path.is_dir() or not is_bundle(path):
                 members = [
-                    Member(file.name, file.stat().st_size, functools.partial(file.open, "rb"))
+                    Member(file.name, file.stat().st_size, functools.partial(io.FileIO, file))
                     for file in table_files(path)
                 ]
             else:

@@ -65,7 +65,7 @@ def read_motion(path: FilePath, hints: Hints | None = None) -> Motion:
     path, hints = Path(path), hints or Hints()
     with open_members(path) as members, naming(path):
         chosen = _choose_tables(members, is_bundle(path), hints)
-        sensors = {}
+        sensors: dict[str, _Sensor] = {}
         for header in {id(header): header for header in chosen.values()}.values():
             sensors |= _read_sensors(header, [name for name in chosen if chosen[name] is header], hints)
     with naming(path):

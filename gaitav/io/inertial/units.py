@@ -48,7 +48,9 @@ def acceleration_unit(values: np.ndarray, stated: str, given: str) -> str:
     if size < low:
         raise GaitavError(NO_GRAVITY)
     if not fitting:
-        raise GaitavError(f"gravity reads {size:.3g}, which fits neither g nor m/s^2: export calibrated values")
+        raise GaitavError(
+            f"gravity reads {size:.3g}, which fits neither g nor m/s^2: export calibrated values"
+        )
     claimed = given or _known(stated, ACCELERATION_UNITS)
     if claimed not in ("", fitting):
         raise GaitavError(
