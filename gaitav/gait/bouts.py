@@ -84,10 +84,11 @@ def _candidates(signal: np.ndarray, others: Counter[str]) -> list[tuple[int, int
     if len(signal) < SHORTEST_BOUT:
         others[too_short] += len(signal)
         return []
+    still = _still(signal[:, -3:])
     masks = {
-        "still": _still(signal[:, -3:]),
+        "still": still,
         "with a dead channel": _stuck(signal),
-        "turning": _turning(signal),
+        "turning": _turning(signal, still),
     }
     cut = np.zeros(len(signal), bool)
     for reason, mask in masks.items():
@@ -126,12 +127,13 @@ def _stuck(signal: np.ndarray) -> np.ndarray:
     return moving_mean((changes == 0).any(axis=1), _STILL_WINDOW) > 0
 
 
-def _turning(signal: np.ndarray) -> np.ndarray:
+def _turning(signal: np.ndarray, still: np.ndarray) -> np.ndarray:
     """The hips swing about the vertical with every stride, which a second's mean cancels."""
     if signal.shape[1] < 6:
         return np.zeros(len(signal), bool)
     up = moving_mean(signal[:, 3:], _TURN_WINDOW)
     yaw = (signal[:, :3] * up).sum(axis=1) / np.maximum(np.linalg.norm(up, axis=1), 1e-6)
+    yaw[still] = 0  # a turn on the spot is cut already, and must not blur into the walk
     return np.abs(moving_mean(moving_mean(yaw, _TURN_WINDOW), _TURN_WINDOW // 2)) > _TURN
 
 

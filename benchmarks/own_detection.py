@@ -1,0 +1,79 @@
+"""How often real walks and speech are accepted, and how often other signals are.
+
+  python -m benchmarks.own_detection DATA_DIR
+
+The thresholds were set on walks of subjects whose id does not divide by 5, on every third LibriSpeech clip, on the
+first half of each noise, and on other draws of the generated signals. The rows say which of those they hold.
+"""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from scipy import signal
+from tabulate import tabulate
+
+from gaitav.audio.degrade import add_noise, noisy_room
+from gaitav.audio.presence import find_speech
+from gaitav.commands.console import configure_jax
+from gaitav.gait.bouts import find_walking
+from gaitav.io import ou_isir
+from gaitav.io.inertial import Stretch
+from gaitav.io.media import read_audio
+from gaitav.pipeline.voice import pitch_track
+
+RANDOM = np.random.default_rng(1)
+
+
+def shaking(samples: int, band: tuple[float, float]) -> np.ndarray:
+    """Gaussian noise in a band, as strong as a walk, over gravity."""
+    filtered = signal.sosfilt(signal.butter(4, band, "band", fs=100, output="sos"), RANDOM.normal(size=(6, samples + 500)))
+    noise = filtered[:, 500:].T / filtered[:, 500:].std()
+    return (noise * [0.4, 0.4, 0.4, 0.15, 0.2, 0.15] + [0, 0, 0, 0, 1, 0]).astype(np.float32)
+
+
+def motions(data: Path) -> Iterator[tuple[str, list[np.ndarray]]]:
+    for name in ("manual_center", "manual_left", "manual_android"):
+        walks = ou_isir.read_part(data / "ou_isir", ou_isir.PARTS[name])[0]
+        for who, locked in [("used for the thresholds", False), ("the others", True)]:
+            yield f"{name}, {who}", [w.signal for w in walks if (int(w.subject.id) % 5 == 0) == locked]
+    for band in [(0.1, 45), (0.1, 3), (1, 3), (1, 6)]:
+        noises = [shaking(samples, band) for samples in (200, 500, 1000, 6000) for _ in range(25)]
+        yield f"noise from {band[0]} to {band[1]} Hz, 2 to 60 s", noises
+        yield "the same without a gyroscope", [noise[:, 3:] for noise in noises]
+
+
+def sounds(data: Path) -> Iterator[tuple[str, list[np.ndarray]]]:
+    clips = [read_audio(path) for path in sorted(data.glob("librispeech/*/*.flac"))[1::3]]
+    noises = {path.stem: read_audio(path) for path in sorted(data.glob("noise/*.[of]*"))}
+    room = read_audio(data / "rooms/medium_room.wav")
+    yield "other LibriSpeech clips", clips
+    yield "0.8 s around their peaks", [clip[max(clip.argmax() - 6400, 0) :][:12800] for clip in clips]
+    yield "in white noise at 0 dB", [add_noise(c, RANDOM.normal(size=len(c)).astype(np.float32), 0.0) for c in clips]
+    for name in ("city", "coffee-shop"):
+        yield f"in a room, with {name} at 5 dB", [noisy_room(RANDOM, clip, [noises[name]], [room]) for clip in clips]
+    for name, noise in noises.items():
+        starts = range(len(noise) // 2, len(noise) - 48000, 16000)
+        yield f"{name} alone: whole, and 3 s pieces of its second half", [noise, *(noise[s : s + 48000] for s in starts)]
+    phases = [2 * np.pi * hertz * np.arange(48000) / 16000 for hertz in (50, 60, 110, 150, 200, 330, 440, 1000)]
+    waves = [wave(phase) for phase in phases for wave in (np.sin, signal.sawtooth, signal.square)]
+    yield "tones and hums", [wave + RANDOM.normal(0, level, 48000) for wave in waves for level in (0, 0.1)]
+
+
+def main(data: Path) -> None:
+    configure_jax()
+    rows = [
+        [name, len(signals), sum(bool(find_walking([Stretch(0.0, each)]).bouts) for each in signals)]
+        for name, signals in motions(data)
+    ]
+    print(tabulate(rows, ["Motion", "Recordings", "Taken for walking"], "github"), end="\n\n")
+    rows = [
+        [name, len(clips), sum(bool(find_speech(each, pitch_track(each)).utterances) for each in clips)]
+        for name, clips in sounds(data)
+    ]
+    print(tabulate(rows, ["Sound", "Recordings", "Taken for speech"], "github"))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,57 @@
+"""Trains a model for each modality with `gaitav train`, and scores the voice model on another corpus.
+
+  python -m benchmarks.own_models DATA_DIR MODELS_DIR [gait] [voice] [face]
+
+The target: trained on LibriSpeech, at least .97 on the RAVDESS actors' neutral and calm clips. The gait and face
+models leave out the people whom `benchmarks.own_files` uses. Keep MODELS_DIR out of the repository.
+"""
+
+import sys
+import time
+from pathlib import Path
+
+from gaitav import commands
+from gaitav.io import ou_isir
+from gaitav.io.tables import read_table, write_table
+from gaitav.pipeline import load_model, predict_files
+
+
+def manifest_rows(data: Path, modality: str) -> list[tuple]:
+    if modality == "gait":
+        part = ou_isir.PARTS["manual_center"]
+        return [
+            (*subject, data / "ou_isir" / part.folder / f"{name}.csv")
+            for name, subject, _ in ou_isir.read_part(data / "ou_isir", part)[0]
+            if int(subject.id) % 5
+        ]
+    folder = data / {"voice": "librispeech", "face": "london_faces"}[modality]
+    return [
+        (cells["subject"], cells["gender"], cells.get("age", ""), folder / cells["file"])
+        for _, cells in read_table(folder / "index.csv", ["file", "subject", "gender"])
+        if modality == "voice" or int(cells["subject"]) % 3
+    ]
+
+
+def score_on_ravdess(data: Path, model: Path) -> None:
+    rows = [row.cells for row in read_table(data / "ravdess_audio/index.csv", ["file", "gender", "emotion"])]
+    answers = predict_files(load_model(model), [data / "ravdess_audio" / row["file"] for row in rows])
+    results = [(row["emotion"] in ("01", "02"), row["gender"], a.gender) for row, a in zip(rows, answers, strict=True)]
+    for name, calm in [("neutral and calm", True), ("other emotions", False)]:
+        pairs = [(truth, answer) for kind, truth, answer in results if kind == calm]
+        right, refused = sum(a == b for a, b in pairs), sum(answer is None for _, answer in pairs)
+        print(f"RAVDESS, {name}: {right} of {len(pairs)} right ({right / len(pairs):.3f}), {refused} unanswered")
+
+
+def main(data: Path, models: Path, modalities: list[str]) -> None:
+    for modality in modalities:
+        manifest, started = models / f"{modality}.csv", time.perf_counter()
+        write_table(manifest, ["subject", "gender", "age", "file"], manifest_rows(data.resolve(), modality))
+        if commands.main(["train", f"--manifest={manifest}", f"--out={models / modality}"]):
+            sys.exit(1)
+        print(f"Trained {modality} in {time.perf_counter() - started:.0f} s\n")
+    if "voice" in modalities:
+        score_on_ravdess(data, models / "voice")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:] or ["gait", "voice", "face"])

@@ -1,0 +1,80 @@
+"""The time and peak memory of whole `gaitav predict` commands, with warm caches.
+
+  python -m benchmarks.own_speed DATA_DIR MODELS_DIR WORK_DIR
+
+`benchmarks.own_models` trains the models. WORK_DIR gets 0.8 GB of made-up long recordings, which are kept.
+"""
+
+import multiprocessing
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+import soundfile
+from PIL import Image
+from tabulate import tabulate
+
+from gaitav.gait.simulator import simulate_outing, simulate_recordings
+from gaitav.io.media import read_audio
+
+
+def write_day(path: Path) -> None:
+    """24 hours of walks, turns and rests, at 100.3 Hz with jittered stamps, so that all of it is resampled."""
+    walks = [each.signal for each in simulate_recordings(1, seconds=300.0)]
+    hour = np.resize(simulate_outing(walks, standing_seconds=600.0), (361_080, 6))[:, [3, 4, 5, 0, 1, 2]]
+    schema = pa.schema([(name, pa.float64()) for name in "time acc_x acc_y acc_z gyr_x gyr_y gyr_z".split()])
+    with pyarrow.csv.CSVWriter(path, schema) as writer:
+        for number in range(24):
+            stamps = 3600 * number + (np.arange(len(hour)) + np.random.default_rng(number).random(len(hour)) / 2) / 100.3
+            writer.write_table(pa.table([*np.column_stack([stamps, hour]).round(6).T], schema=schema))
+
+
+def write_files(data: Path, work: Path) -> None:
+    work.mkdir(parents=True)
+    write_day(work / "day.csv")
+    clips = [read_audio(path) for path in sorted(data.glob("librispeech/*/*.flac"))[:20]]
+    soundfile.write(work / "hour.flac", np.resize(np.concatenate(clips), 3600 * 16000), 16000)
+    Image.open(data / "london_faces/smiling_front/001_08.jpg").resize((3464, 3464)).save(work / "large.jpg")
+
+
+def measure(model: Path, files: list[Path]) -> tuple[float, float, int]:
+    """Seconds, gigabytes, and the number of files answered."""
+    with tempfile.TemporaryFile() as output:
+        started = time.perf_counter()
+        command = [sys.executable, "-m", "gaitav", "predict", f"--model={model}", *files]
+        usage = os.wait4(subprocess.Popen(command, stdout=output, stderr=subprocess.DEVNULL).pid, 0)[2]
+        seconds = time.perf_counter() - started
+        output.seek(0)
+        return seconds, usage.ru_maxrss / 2**20, output.read().count(b",ok,")
+
+
+def main(data: Path, models: Path, work: Path) -> None:
+    if not work.exists():  # in another process, whose memory the commands' peaks then cannot inherit
+        with multiprocessing.Pool(1) as pool:
+            pool.apply(write_files, (data, work))
+    walks = sorted(data.glob("ou_isir/ManualExtractionData/IMUZ*/*Walk*.csv"))[:1000]
+    cases = [
+        ("One walk", "gait", walks[:1], 3),
+        ("One 8 s clip", "voice", sorted(data.glob("librispeech/*/*.flac"))[:1], 3),
+        ("One 12-megapixel photo", "face", [work / "large.jpg"], 3),
+        ("One 3 s video's face", "face", [data / "grid_samples/bbaf2n.mpg"], 3),
+        ("1,000 walks of 1.8 to 12 s", "gait", walks, 20),
+        ("An hour of speech, FLAC", "voice", [work / "hour.flac"], 60),
+        ("A day at 100 Hz", "gait", [work / "day.csv"], 60),
+    ]
+    rows = []
+    for name, model, files, target in cases:
+        runs = [measure(models / model, files) for _ in range(4 if target == 3 else 1)]
+        seconds, memory, answered = np.median(runs[-3:], axis=0)  # a short case's first run warms the caches
+        rows.append([name, seconds, target, memory, f"{answered:.0f} of {len(files)}"])
+    print(tabulate(rows, ["Files", "Seconds", "Target", "Peak GB", "Answered"], "github", floatfmt=".2f"))
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))
