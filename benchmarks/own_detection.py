@@ -3,7 +3,7 @@
   python -m benchmarks.own_detection DATA_DIR
 
 The thresholds were set on walks of subjects whose id does not divide by 5, on every third LibriSpeech clip, on the
-first half of each noise, and on other draws of the generated signals. The rows say which of those they hold.
+first half of each noise and all of the coffee shop's, and on other draws of the generated signals.
 """
 
 import sys

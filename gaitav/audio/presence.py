@@ -21,11 +21,12 @@ HOP = 160  # samples from one frame of the pitch track to the next
 _WINDOW, _FFT, _PITCH_FRAME = 640, 1024, 400  # long enough to part a low voice's harmonics
 _HERTZ = np.fft.rfftfreq(_FFT, 1 / _RATE)
 _SPEECH_BAND, _HARMONIC_BAND = (_HERTZ > 70) & (_HERTZ < 4000), (_HERTZ > 70) & (_HERTZ < 1200)
+_VOWEL_BAND = (_HERTZ > 300) & (_HERTZ < 1500)  # above the rumble of most places
 
 # In frames.
 _LONGEST_PAUSE, _CONTEXT, _LONGEST_UTTERANCE, _FEWEST_VOICED = 100, 50, 1000, 10
 _BACKGROUND_DB = 30  # so far below the loudest utterance, a voice is someone else's
-_CLEAR_DB, _CLEAR_HARMONICS = 15, 0.7
+_CLEAR_DB, _CLEAR_HARMONICS = 18, 0.7
 
 
 class Speech(NamedTuple):
@@ -65,27 +66,28 @@ def _candidates(voiced: np.ndarray) -> Iterator[tuple[int, int]]:
 def _examine(waveform: np.ndarray, f0: np.ndarray, start: int, stop: int) -> _Verdict:
     f0 = f0[start:stop]
     voiced = f0 > 0
-    count, joined = int(voiced.sum()), voiced[1:] & voiced[:-1]
-    if joined.sum() < _FEWEST_VOICED:
+    count, joined = int(voiced.sum()), voiced[2:] & voiced[1:-1] & voiced[:-2]
+    if joined.sum() < _FEWEST_VOICED - 2:
         return _Verdict(f"noise, or under {_FEWEST_VOICED / 100:g} s of voice", count)
     sound = np.pad(waveform[start * HOP : (stop - 1) * HOP + _PITCH_FRAME], (_WINDOW - _PITCH_FRAME) // 2)
     frames = sliding_window_view(sound / np.abs(sound).max(), _WINDOW)[::HOP]
     power = np.abs(np.fft.rfft(frames * np.hanning(_WINDOW).astype(np.float32)[None], _FFT)) ** 2
     power += 1e-7 * power[:, _SPEECH_BAND].max()
-    levels = 10 * np.log10(power[:, _SPEECH_BAND].sum(axis=1))
+    levels = 10 * np.log10(power[:, _VOWEL_BAND].sum(axis=1))
     level = float(np.percentile(levels[voiced], 75))
     rise = level - np.percentile(levels, 15)
 
     octaves = np.log2(f0, where=voiced, out=np.zeros(len(f0)))
     from_usual = (octaves[voiced] - np.quantile(octaves[voiced], 0.5, method="lower") + 0.5) % 1 - 0.5
     steady = 0.01 if count < 100 else 0.025  # octaves; one syllable may be level, but hardly a second of them
+    crowd_db = 12 if len(f0) < 300 else 10.5  # over more seconds, a crowd is more even
     harmonics = _harmonics(power[voiced], f0[voiced])
     faults = {
         "a tone": np.percentile(_strongest_line(power[voiced][:, _SPEECH_BAND]), 25) > 0.95,
         "a hum": np.mean(np.abs(from_usual) < steady) > 0.75 or rise < 2.5,
         "noise": harmonics < 0.5,
         # The track hops between a crowd's voices, and none stands out.
-        "noise or a crowd": rise < 12 and np.median(np.abs(np.diff(octaves))[joined]) > 0.03,
+        "noise or a crowd": rise < crowd_db and np.median(np.abs(np.diff(octaves, 2))[joined]) > 0.028,
     }
     fault = next((name for name, found in faults.items() if found), "")
     clear = rise > _CLEAR_DB and harmonics > _CLEAR_HARMONICS
