@@ -46,7 +46,7 @@ def _moving_mean(values: Array, shape: tuple[int, int]) -> Array:
 
 
 def _noise_power(power: Array, whole: Array) -> Array:
-    """Minimum statistics (Martin, 2001): in each bin, the quietest tenth of a second within 1.5 s."""
+    """Minimum statistics: in each bin, the quietest tenth of a second within 1.5 s."""
     spare = -len(power) % _POOL_FRAMES
     counted = jnp.pad(whole, (0, spare)).reshape(-1, _POOL_FRAMES, 1)
     pools = jnp.pad(power, ((0, spare), (0, 0))).reshape(-1, _POOL_FRAMES, power.shape[1])
@@ -57,8 +57,8 @@ def _noise_power(power: Array, whole: Array) -> Array:
 
 
 def _overlap_add(frames: Array) -> Array:
-    parts = frames.reshape(len(frames), _OVERLAP, -1)
-    return sum(parts[_OVERLAP - 1 - k :][: len(frames) - _OVERLAP + 1, k] for k in range(_OVERLAP)).ravel()  # type: ignore[union-attr]
+    parts, hops = frames.reshape(len(frames), _OVERLAP, -1), len(frames) - _OVERLAP + 1
+    return jnp.stack([parts[_OVERLAP - 1 - k :][:hops, k] for k in range(_OVERLAP)]).sum(axis=0).ravel()
 
 
 @compiled
@@ -79,11 +79,15 @@ def suppress_noise(waveform: Waveform, sample_rate: Rate, *, length: Length = No
     starts = hop * jnp.arange(math.ceil(len(waveform) / hop) + _OVERLAP - 1)
     samples = jnp.where(jnp.arange(len(waveform)) < valid, to_float(jnp.asarray(waveform)), 0)
     window = np.hanning(size + 1)[None, :-1].astype(np.float32)
-    spectra = jnp.fft.rfft(windows(jnp.pad(samples, (lead, size)), starts, size) * window)[:, : size // 4 + 1]
+    padded = jnp.pad(samples, (lead, size))
+    spectra = jnp.fft.rfft(windows(padded, starts, size) * window)[:, : size // 4 + 1]
+    # Digital silence, like padding, says nothing about the noise under the speech beside it.
+    sounding = windows(padded, hop * jnp.arange(len(starts) + _OVERLAP - 1), hop).any(axis=1)
+    whole = windows(sounding, jnp.arange(len(starts)), _OVERLAP).all(axis=1)
     hertz = np.arange(spectra.shape[1])[None] * sample_rate / size
 
     power = jnp.square(spectra.real) + jnp.square(spectra.imag)
-    noise = _noise_power(power, (starts >= lead) & (starts + hop <= valid)) + _TINY
+    noise = _noise_power(power, whole) + _TINY
     power = _moving_mean(power, (3, 1)) + _TINY
     high_pass = (hertz**2 / np.hypot(hertz**2, _RUMBLE_HZ**2)).astype(np.float32)
     gain = jnp.maximum(1 - _OVERSUBTRACTION * noise / power, _LEAST_GAIN) * high_pass

@@ -23,8 +23,8 @@ def envelope_cepstra(
 ) -> Float[Array, "frames cepstra"]:
     """Mel cepstra 1 to 16 of each frame's power spectrum, averaged over a width of `f0` hertz.
 
-    Plain cepstra of a high voice follow its harmonics, and so say again what its pitch says. The average is the
-    second step of CheapTrick (Morise, Speech Communication 67, 2015). Where `f0` is 0 nothing is smoothed.
+    Plain cepstra of a high voice follow its harmonics, and so say again what its pitch says. The average spans
+    one harmonic, wherever it is centred. Where `f0` is 0 nothing is smoothed.
     """
     size = spectrum.fft_size(DEFAULT_FRAMING.samples(sample_rate)[0])
 

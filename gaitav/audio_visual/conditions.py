@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaitav.audio.degrade import generated_noise, generated_room, noisy_room, poor_microphone
+from gaitav.audio.degrade import ROOM_SNR_DB, generated_noise, generated_room, noisy_room, poor_microphone
 from gaitav.errors import GaitavError
 from gaitav.io.fingerprint import fingerprint_files, fingerprint_value
 from gaitav.io.media import read_audio
@@ -50,7 +50,9 @@ def _read_sound(path: Path) -> np.ndarray:
     return sound
 
 
-def simulate(simulation: Simulation, name: str, media: Media, condition: str) -> Media:
+def simulate(
+    simulation: Simulation, name: str, media: Media, condition: str, adverse_snr_db: float = ROOM_SNR_DB
+) -> Media:
     """A recording in the "degraded" or "adverse" condition. The seed and the name alone decide the result."""
     key = int(fingerprint_value([simulation.seed, name, condition]), 16)
     for_sound, for_images = np.random.default_rng(key).spawn(2)
@@ -58,7 +60,7 @@ def simulate(simulation: Simulation, name: str, media: Media, condition: str) ->
     if len(waveform) and condition == "degraded":
         waveform = poor_microphone(for_sound, waveform, SAMPLE_RATE, simulation.noises)
     elif len(waveform):
-        waveform = noisy_room(for_sound, waveform, simulation.noises, simulation.rooms)
+        waveform = noisy_room(for_sound, waveform, simulation.noises, simulation.rooms, adverse_snr_db)
     spoil = {"degraded": poor_camera, "adverse": poor_light}[condition]
     return Media(waveform, [spoil(for_images, image) for image in media.images])
 

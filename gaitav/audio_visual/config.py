@@ -13,10 +13,12 @@ class Config:
 
     systems: tuple[str, ...] = setting(
         (),
-        "Such as f0,plp19_delta,eigenfaces,fisherfaces; docs/audio_visual.md lists them. Each audio system "
-        "is fused with each visual one. Default: all that the data allows.",
+        "Such as f0,plp19_delta,fisherfaces,robust; docs/audio_visual.md lists them. Each of the paper's audio "
+        "systems is fused with each visual one. Default: all that the data allows.",
     )
-    svm_costs: tuple[float, ...] = setting((0.1, 1.0, 10.0), "The SVM's candidates for C.", 1e-6, 1e6)
+    svm_costs: tuple[float, ...] = setting(
+        (0.1, 1.0, 10.0), "Candidates for C, in the paper's systems.", 1e-6, 1e6
+    )
     svm_gammas: tuple[float, ...] = setting(
         (0.25, 1.0, 4.0), "Candidates for gamma times the total variance.", 1e-6, 1e6
     )

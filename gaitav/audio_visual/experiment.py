@@ -13,10 +13,12 @@ from gaitav.audio_visual.conditions import Simulation, load_simulation, needs_si
 from gaitav.audio_visual.config import Config
 from gaitav.audio_visual.features import compute_features
 from gaitav.audio_visual.findings import check_findings
+from gaitav.audio_visual.noise_sweep import sweep_noise
 from gaitav.audio_visual.predict import Outcome, conditions_of, predict_draw
 from gaitav.audio_visual.protocol import ROLES, Draw, check_corpus, draw_subjects
 from gaitav.audio_visual.scores import PREDICTION_COLUMNS, prediction_rows, score, set_sizes
 from gaitav.audio_visual.systems import SYSTEMS, needed_blocks, select_systems
+from gaitav.audio_visual.unknown import score_unknown
 from gaitav.errors import GaitavError
 from gaitav.io.runs import claim_run, write_results
 from gaitav.io.splits import SPLIT_COLUMNS
@@ -64,7 +66,7 @@ class Plan(NamedTuple):
 
 
 def plan_experiment(corpus: Corpus, seeds: Iterable[int] = (0,), config: Config | None = None) -> Plan:
-    """The defaults are the paper's.
+    """The defaults run the paper's systems and `robust`.
 
     Args:
         corpus: from a builder's `corpus()`, or your own recordings.
@@ -113,7 +115,11 @@ def run_experiment(
             },
             "findings": check_findings(scores),
             "scores": scores,
+            "unknown_subjects": score_unknown(features, outcomes),
         }
+        if plan.simulation and "robust_voice" in plan.systems:
+            with progress("Noise levels", "file") as on_progress:
+                results["noise_sweep"] = sweep_noise(corpus, plan.simulation, features, outcomes, on_progress)
         roles = (
             ("audio_visual", draw.seed, subject, role)
             for draw in plan.draws
@@ -129,7 +135,8 @@ def run_experiment(
 
 def _runnable_systems(corpus: Corpus, names: Sequence[str]) -> list[str]:
     wanted = select_systems(names)
-    systems = [name for name in wanted if SYSTEMS[name].modality in corpus.modalities]
+    possible = [*corpus.modalities, "fusion"] if len(corpus.modalities) > 1 else corpus.modalities
+    systems = [name for name in wanted if SYSTEMS[name].modality in possible]
     # Only "all" bends to the data: leaving out a system that was asked for by name would pass unseen.
     if not systems or (systems != wanted and wanted != list(SYSTEMS)):
         name = next(name for name in wanted if name not in systems)

@@ -2,17 +2,22 @@
 
 import functools
 import itertools
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
 
 from gaitav import audio
+from gaitav.audio_visual.robust import Evidence
+from gaitav.audio_visual.robust_face import crop_head, face_evidence
+from gaitav.audio_visual.robust_training import face_views, voice_views
+from gaitav.audio_visual.robust_voice import voice_evidence
 from gaitav.io.takes import IMAGES_PER_FILE, SAMPLE_RATE, Media, Recording
 from gaitav.parallel import usable_cores
-from gaitav.vision import CROP_SHAPE, find_face
+from gaitav.vision import CROP_SHAPE, Face, find_face
 
 __all__ = ["FRAMES_PER_FILE", "Features", "compute_features"]
 
@@ -28,6 +33,8 @@ class Features(NamedTuple):
     """By name, (recordings, frames or images, values), with NaN where there is no voiced frame or no face."""
     images: np.ndarray
     """How many images each recording has, with a face or without."""
+    views: Mapping[str, Sequence[Sequence[Evidence]]] = MappingProxyType({})
+    """For "robust_voice" and "robust_face": a test recording's one view, or all of a training recording's."""
 
 
 def _cepstra(function: Callable, count: int, waveform: Any, sample_rate: int, length: Any) -> Any:
@@ -70,13 +77,29 @@ def _voiced_frames(waveforms: list[np.ndarray], names: tuple[str, ...]) -> list[
     ]
 
 
-def _face_pixels(images: Sequence[np.ndarray]) -> np.ndarray:
+def _face_pixels(faces: Sequence[Face | None]) -> np.ndarray:
     """Each crop has zero mean and unit variance, so that exposure is not a feature."""
     pixels = np.full((IMAGES_PER_FILE, np.prod(CROP_SHAPE)), np.nan, np.float32)
-    for row, image in zip(pixels, images, strict=False):
-        if face := find_face(image):
+    for row, face in zip(pixels, faces, strict=False):
+        if face:
             row[:] = (face.crop.ravel() - face.crop.mean()) / max(face.crop.std(), 1e-6)
     return pixels
+
+
+def _faces_and_views(names: Collection[str], recording: Recording, media: Media) -> dict[str, Any]:
+    """All but the paper's voice features. Faces are found once, for the paper's systems and ours."""
+    found: dict[str, Any] = {}
+    trains = recording.session == "train"
+    images = media.images[:IMAGES_PER_FILE] if "face" in names or "robust_face" in names else []
+    faces = list(map(find_face, images))
+    if "face" in names:
+        found["face"] = _face_pixels(faces)
+    if "robust_face" in names:
+        heads = [crop_head(image, face.eyes) for image, face in zip(images, faces, strict=True) if face]
+        found["robust_face"] = face_views(heads) if trains else [face_evidence(heads)]
+    if "robust_voice" in names:
+        found["robust_voice"] = voice_views(media.waveform) if trains else [voice_evidence(media.waveform)]
+    return found
 
 
 def compute_features(
@@ -84,24 +107,26 @@ def compute_features(
     names: Collection[str],
     on_progress: Callable[[int], None] = lambda done: None,
 ) -> Features:
-    """The named blocks: "face", "f0", "formants", or cepstra such as "plp19", with "plp19_deltas"."""
-    voice_names = tuple(sorted(set(names) - {"face"}))
-    found: dict[Recording, dict[str, np.ndarray]] = {}
+    """The named views, and blocks: "face", "f0", "formants", or cepstra such as "plp19", with "plp19_deltas"."""
+    view_names = set(names) & {"robust_voice", "robust_face"}
+    block_names = set(names) - view_names
+    voice_names = tuple(sorted(block_names - {"face"}))
+    found: dict[Recording, dict[str, Any]] = {}
     images = {}
     takes = iter(takes)
     with ThreadPoolExecutor(usable_cores()) as pool:
         while chunk := dict(itertools.islice(takes, _CHUNK)):
-            for recording, media in chunk.items():
-                found[recording] = {}
-                images[recording] = min(len(media.images), IMAGES_PER_FILE)
+            analysed = pool.map(functools.partial(_faces_and_views, names), chunk, chunk.values())
+            found.update(zip(chunk, analysed, strict=True))
+            images.update({r: min(len(media.images), IMAGES_PER_FILE) for r, media in chunk.items()})
             if voice_names:
                 voices = _voiced_frames([media.waveform for media in chunk.values()], voice_names)
-                found.update(zip(chunk, voices, strict=True))
-            if "face" in names:
-                faces = pool.map(_face_pixels, [media.images for media in chunk.values()])
-                for recording, pixels in zip(chunk, faces, strict=True):
-                    found[recording]["face"] = pixels
+                for recording, voice in zip(chunk, voices, strict=True):
+                    found[recording].update(voice)
             on_progress(len(found))
     recordings = sorted(found)
-    blocks = {name: np.stack([found[recording].pop(name) for recording in recordings]) for name in set(names)}
-    return Features(recordings, blocks, np.array([images[recording] for recording in recordings]))
+    blocks = {
+        name: np.stack([found[recording].pop(name) for recording in recordings]) for name in block_names
+    }
+    views = {name: [found[recording][name] for recording in recordings] for name in view_names}
+    return Features(recordings, blocks, np.array([images[recording] for recording in recordings]), views)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from gaitav.audio_visual.systems import Fusion, fusions
 from gaitav.io.takes import CONDITIONS
 
-__all__ = ["PAPER_PAIRS", "PLP", "check_findings"]
+__all__ = ["BEST_FUSION", "PAPER_PAIRS", "PLP", "check_findings"]
 
 PLP = "plp19_delta"
 PAPER_PAIRS = [
@@ -16,7 +16,7 @@ PAPER_PAIRS = [
 
 _CLEAN, _NOISY = CONDITIONS[:1], CONDITIONS[1:]
 _CEPSTRA = (PLP, "mfcc19_delta", "lpcc19_delta")
-_BEST_FUSION = Fusion(PLP, "fisherfaces", tuned=True).name
+BEST_FUSION = Fusion(PLP, "fisherfaces", tuned=True).name
 _FACES = ("eigenfaces", "fisherfaces")
 _ROUNDING = 1e-9
 
@@ -122,12 +122,12 @@ _FINDINGS = (
     _Finding("Audio's weight grows as conditions worsen", _audio_weight_growth),
     _Finding(
         "Fusion is no worse than either modality when controlled",
-        _beats(((_BEST_FUSION, part) for part in (PLP, "fisherfaces")), _CLEAN),
+        _beats(((BEST_FUSION, part) for part in (PLP, "fisherfaces")), _CLEAN),
         _no_worse,
     ),
     _Finding(
         "Fusion beats both modalities in noise",
-        _beats(((_BEST_FUSION, part) for part in (PLP, "fisherfaces")), _NOISY),
+        _beats(((BEST_FUSION, part) for part in (PLP, "fisherfaces")), _NOISY),
     ),
 )
 

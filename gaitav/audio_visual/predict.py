@@ -1,5 +1,6 @@
 """One draw: trains each system, tunes it for each condition, and fuses the modalities."""
 
+import itertools
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -8,7 +9,9 @@ import numpy as np
 from gaitav import svm
 from gaitav.audio_visual.features import Features
 from gaitav.audio_visual.protocol import Draw, role_mask
-from gaitav.audio_visual.systems import SYSTEMS, Fusion, MeanSystem, SvmSystem, fusions
+from gaitav.audio_visual.robust import RobustModel, fuse_probabilities, probability
+from gaitav.audio_visual.robust_training import FACE, VOICE, fit_views
+from gaitav.audio_visual.systems import ROBUST, SYSTEMS, Fusion, MeanSystem, SvmSystem, fusions
 from gaitav.errors import GaitavError
 from gaitav.fusion import RULES, fuse, sum_rule, tune_weight
 from gaitav.io.takes import CONDITIONS
@@ -20,7 +23,7 @@ class Prediction(NamedTuple):
     """A system's probabilities of "male" on the test recordings of one condition. NaN is no evidence."""
 
     files: np.ndarray
-    instances: np.ndarray | None  # (recordings, frames or images); a fusion has none
+    instances: np.ndarray | None  # (recordings, frames or images); fusions and `robust` have none
     tuned: dict[str, float]  # what the development set chose
 
 
@@ -28,6 +31,7 @@ class Outcome(NamedTuple):
     draw: Draw
     predictions: dict[str, dict[str, Prediction]]  # by system, then condition
     projections: dict[str, svm.Projection]  # by system
+    models: dict[str, RobustModel]  # by system
 
 
 def conditions_of(features: Features) -> list[str]:
@@ -62,6 +66,30 @@ def _fit(features: Features, name: str, draw: Draw, grid: svm.Grid) -> dict[str,
         raise GaitavError(f"{name}, seed {draw.seed}, on the recordings with {evidence}: {error}") from error
 
 
+def _fit_robust(features: Features, name: str, draw: Draw) -> RobustModel:
+    mask = role_mask(features.recordings, draw, "train")
+    views, recordings = (
+        list(itertools.compress(rows, mask)) for rows in (features.views[name], features.recordings)
+    )
+    recipe = VOICE if ROBUST[name].modality == "audio" else FACE
+    try:
+        return fit_views(views, [r.male for r in recordings], [r.subject for r in recordings], recipe)
+    except GaitavError as error:
+        raise GaitavError(f"{name}, seed {draw.seed}: {error}") from error
+
+
+def _robust_probabilities(
+    features: Features, models: dict[str, RobustModel], test: np.ndarray
+) -> dict[str, np.ndarray]:
+    files = {
+        name: np.array(
+            [probability(model, view) for (view,) in itertools.compress(features.views[name], test)]
+        )
+        for name, model in models.items()
+    }
+    return {**files, "robust": fuse_probabilities(*files.values())} if len(files) > 1 else files
+
+
 def _fused(
     fusion: Fusion, instances: dict[str, np.ndarray], labels: np.ndarray, tuning: np.ndarray
 ) -> Prediction:
@@ -80,10 +108,12 @@ def predict_draw(
     progress: Callable[[], object] = lambda: None,
 ) -> Outcome:
     """Runs `systems`, as `select_systems` orders them, and their fusions. `progress` is called after each."""
-    classifiers = {}
+    classifiers, models = {}, {}
     for name in systems:
         if isinstance(SYSTEMS[name], SvmSystem):
             classifiers[name] = _fit(features, name, draw, grid)
+        elif name in features.views:
+            models[name] = _fit_robust(features, name, draw)
         progress()
 
     predictions: dict[str, dict[str, Prediction]] = {}
@@ -94,11 +124,15 @@ def predict_draw(
         held_out = development | test
         tuning = development[held_out]
         instances: dict[str, np.ndarray] = {}
+        robust = _robust_probabilities(features, models, test)
         for name in systems:
             system, tuned = SYSTEMS[name], {}
+            if name in ROBUST:
+                predictions.setdefault(name, {})[condition] = Prediction(robust[name], None, {})
+                continue
             if isinstance(system, MeanSystem):
                 instances[name] = sum_rule(np.stack([instances[part] for part in system.parts], axis=-1))
-            else:
+            elif isinstance(system, SvmSystem):
                 classifier = classifiers[name][condition]
                 scored, filled = examples(features, system, held_out)
                 instances[name] = np.full(filled.shape, np.nan)
@@ -109,4 +143,5 @@ def predict_draw(
         labels = np.array([recording.male for recording in features.recordings])[held_out]
         for fusion in fusions(systems):
             predictions.setdefault(fusion.name, {})[condition] = _fused(fusion, instances, labels, tuning)
-    return Outcome(draw, predictions, {name: by["controlled"].projection for name, by in classifiers.items()})
+    projections = {name: by["controlled"].projection for name, by in classifiers.items()}
+    return Outcome(draw, predictions, projections, models)

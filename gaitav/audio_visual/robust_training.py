@@ -15,7 +15,6 @@ from scipy import optimize, special
 
 from gaitav import svm
 from gaitav.audio.augment import spoil_speech
-from gaitav.audio.framing import to_float
 from gaitav.audio_visual.robust import Evidence, RobustModel, thinned
 from gaitav.audio_visual.robust_face import face_evidence
 from gaitav.audio_visual.robust_voice import VOICE_RATE, voice_evidence
@@ -76,7 +75,7 @@ def voice_views(waveform: np.ndarray, copies: int = _COPIES, seed: int = 0) -> l
     views = [voice_evidence(waveform)]
     if not len(views[0].features):
         return []
-    speech = to_float(_loudest_stretch(waveform, int(_EXCERPT_SECONDS[1])))
+    speech = np.asarray(_loudest_stretch(waveform, int(_EXCERPT_SECONDS[1])), np.float32)
     rng = _seeded(speech, seed)
     for _ in range(copies):
         # Excerpts of many lengths teach the sigmoid how little a short recording says.

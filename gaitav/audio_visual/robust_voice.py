@@ -11,7 +11,7 @@ from jaxtyping import Shaped
 from gaitav import audio
 from gaitav.audio.denoise import suppress_noise
 from gaitav.audio.envelope import NUM_CEPSTRA, envelope_cepstra
-from gaitav.audio.framing import check_waveform, to_float
+from gaitav.audio.framing import check_waveform
 from gaitav.audio_visual.robust import Evidence
 from gaitav.errors import GaitavError
 
@@ -37,7 +37,7 @@ def _analyse(waveform: Any, sample_rate: int, length: Any) -> tuple[Any, Any, An
 def _pieces(waveform: np.ndarray) -> Iterator[np.ndarray]:
     """Equal parts of the waveform, each at full scale, so that the recording's level does not matter."""
     for piece in np.array_split(waveform, math.ceil(len(waveform) / (_PIECE_SECONDS * VOICE_RATE)) or 1):
-        samples = to_float(piece)
+        samples = np.asarray(piece, np.float32)
         peak = np.abs(samples).max(initial=0)
         if not np.isfinite(peak):
             raise GaitavError("the waveform holds NaN or infinite samples")

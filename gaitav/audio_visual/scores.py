@@ -13,13 +13,13 @@ from gaitav.audio_visual.systems import SYSTEMS
 from gaitav.evaluation.metrics import binary_metrics, summarise
 from gaitav.io.takes import Recording
 
-__all__ = ["INSTANCES", "PREDICTION_COLUMNS", "prediction_rows", "score", "set_sizes"]
+__all__ = ["INSTANCES", "PREDICTION_COLUMNS", "or_half", "prediction_rows", "score", "set_sizes"]
 
 INSTANCES = {"audio": "frame", "visual": "image"}
 PREDICTION_COLUMNS = ("system", "condition", "split", "subject", "recording", "known", "label", "probability")
 
 
-def _or_half(probabilities: np.ndarray) -> np.ndarray:
+def or_half(probabilities: np.ndarray) -> np.ndarray:
     return np.nan_to_num(probabilities, nan=0.5)
 
 
@@ -38,9 +38,7 @@ def _counted(instances: np.ndarray, modality: str, images: np.ndarray) -> np.nda
 
 def _by_group(probabilities: np.ndarray, labels: np.ndarray, known: np.ndarray) -> dict[str, dict]:
     groups = {"all": np.ones_like(known), "known": known, "unknown": ~known}
-    return {
-        name: binary_metrics(labels[rows], _or_half(probabilities[rows])) for name, rows in groups.items()
-    }
+    return {name: binary_metrics(labels[rows], or_half(probabilities[rows])) for name, rows in groups.items()}
 
 
 def _score_draw(features: Features, outcome: Outcome) -> dict[str, dict]:
@@ -80,12 +78,12 @@ def score(features: Features, outcomes: Sequence[Outcome]) -> dict[str, dict]:
 
 def prediction_rows(features: Features, outcomes: Sequence[Outcome]) -> Iterator[tuple]:
     """A row of `PREDICTION_COLUMNS` for each system and test recording."""
-    for draw, predictions, _ in outcomes:
+    for draw, predictions, *_ in outcomes:
         known = set(draw.train)
         for condition, (_, recordings) in _tested(features, draw).items():
             for system in predictions:
                 for r, p in zip(
-                    recordings, _or_half(predictions[system][condition].files).tolist(), strict=True
+                    recordings, or_half(predictions[system][condition].files).tolist(), strict=True
                 ):
                     yield (
                         system,

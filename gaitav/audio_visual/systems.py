@@ -1,4 +1,4 @@
-"""The paper's systems, as data: what each one is made of, and what it is called."""
+"""The paper's systems and ours, as data: what each one is made of, and what it is called."""
 
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
@@ -11,7 +11,18 @@ from gaitav.fusion import RULES
 from gaitav.subspace import Subspace, trim
 from gaitav.vision import CROP_SHAPE, fit_eigenfaces, fit_fisherfaces
 
-__all__ = ["SYSTEMS", "Fusion", "MeanSystem", "SvmSystem", "fusions", "needed_blocks", "select_systems"]
+__all__ = [
+    "ROBUST",
+    "SYSTEMS",
+    "Fusion",
+    "MeanSystem",
+    "RobustSystem",
+    "SvmSystem",
+    "fusions",
+    "needed_blocks",
+    "papers_systems",
+    "select_systems",
+]
 
 
 class SvmSystem(NamedTuple):
@@ -27,6 +38,13 @@ class MeanSystem(NamedTuple):
 
     modality: str
     parts: tuple[str, ...]
+
+
+class RobustSystem(NamedTuple):
+    """One of ours, which judges whole files and uses no development data."""
+
+    modality: str  # or "fusion", which has parts
+    parts: tuple[str, ...] = ()
 
 
 class Fusion(NamedTuple):
@@ -57,8 +75,14 @@ def _with_deltas(cepstra: str) -> SvmSystem:
     return SvmSystem("audio", (cepstra, f"{cepstra}_deltas"))
 
 
+ROBUST = {
+    "robust_voice": RobustSystem("audio"),
+    "robust_face": RobustSystem("visual"),
+    "robust": RobustSystem("fusion", ("robust_voice", "robust_face")),
+}
+
 # A system comes after its parts.
-SYSTEMS: dict[str, SvmSystem | MeanSystem] = {
+SYSTEMS: dict[str, SvmSystem | MeanSystem | RobustSystem] = {
     "f0": SvmSystem("audio", ("f0",)),
     **{name: SvmSystem("audio", (name,)) for name in ("plp9", "plp13", "plp19")},
     **{f"{name}_delta": _with_deltas(name) for name in ("plp9", "plp13", "plp19")},
@@ -68,27 +92,33 @@ SYSTEMS: dict[str, SvmSystem | MeanSystem] = {
     "formants": SvmSystem("audio", ("formants",)),
     "eigenfaces": SvmSystem("visual", ("face",), _eigenfaces),
     "fisherfaces": SvmSystem("visual", ("face",), _fisherfaces),
+    **ROBUST,
 }
 
 
+def papers_systems(systems: Collection[str], modality: str) -> list[str]:
+    return [name for name in systems if name not in ROBUST and SYSTEMS[name].modality == modality]
+
+
 def fusions(systems: Collection[str]) -> list[Fusion]:
-    """Every audio system among these with every visual one, by each rule, with equal and tuned weights."""
-    audio, visual = ([name for name in systems if SYSTEMS[name].modality == m] for m in ("audio", "visual"))
+    """Each of the paper's audio systems with each visual one, by each rule, with equal and tuned weights."""
     return [
         Fusion(first, second, rule, tuned)
-        for first in audio
-        for second in visual
+        for first in papers_systems(systems, "audio")
+        for second in papers_systems(systems, "visual")
         for rule in RULES
         for tuned in (False, True)
     ]
 
 
 def needed_blocks(systems: Collection[str]) -> set[str]:
-    return {block for name in systems if isinstance(s := SYSTEMS[name], SvmSystem) for block in s.blocks}
+    """What `compute_features` must give. A modality of `robust` has evidence under its own name."""
+    blocks = {block for name in systems if isinstance(s := SYSTEMS[name], SvmSystem) for block in s.blocks}
+    return blocks | (set(systems) & set(ROBUST["robust"].parts))
 
 
 def select_systems(names: Sequence[str]) -> list[str]:
-    """The single-modality systems that these names need, in running order. No name, or "all", means all."""
+    """Those of `SYSTEMS` that these names need, in running order. No name, or "all", means all."""
     fused = {fusion.name: fusion for fusion in fusions(SYSTEMS)}
     needed: set[str] = set()
 
@@ -96,7 +126,7 @@ def select_systems(names: Sequence[str]) -> list[str]:
         if name not in SYSTEMS:
             raise GaitavError(f"there is no system {name!r}; choose from {', '.join(SYSTEMS)}")
         needed.add(name)
-        if isinstance(system := SYSTEMS[name], MeanSystem):
+        if not isinstance(system := SYSTEMS[name], SvmSystem):
             needed.update(system.parts)
 
     for name in [name.strip().lower() for name in names] or ["all"]:

@@ -7,8 +7,9 @@ import numpy as np
 
 from gaitav.audio_visual.findings import PAPER_PAIRS, PLP
 from gaitav.audio_visual.scores import INSTANCES
-from gaitav.audio_visual.systems import SYSTEMS, Fusion, fusions
+from gaitav.audio_visual.systems import ROBUST, SYSTEMS, Fusion, fusions, papers_systems
 from gaitav.report.audio_visual_plots import Bar, face_sheet, nested_bars
+from gaitav.report.audio_visual_unknown import headline_table, unknown_items
 from gaitav.report.page import Report
 from gaitav.report.plots import Plot
 from gaitav.report.tables import Table, mean_and_std
@@ -49,7 +50,7 @@ def _over_draws(results: Results) -> str:
 
 
 def _singles(results: Results, modality: str) -> list[str]:
-    return [name for name in results["config"]["systems"] if SYSTEMS[name].modality == modality]
+    return papers_systems(results["config"]["systems"], modality)
 
 
 def _pairs(results: Results) -> list[Fusion]:
@@ -175,6 +176,7 @@ def summary_tables(results: Results) -> list[Table]:
         _file_table(results, "known", "File accuracy, subjects known from training", systems, ["known"]),
         _file_table(results, "unknown", "File accuracy, unknown subjects", systems, ["unknown"]),
         _findings_table(results, with_evidence=False),
+        headline_table(results),
     ]
 
 
@@ -199,4 +201,8 @@ def build_report(results: Results, face_pictures: Mapping[str, np.ndarray]) -> R
         weights = {"Equal weights": {}, "Tuned weights": {"tuned": True}}
         items += _fusion_items(results, "fig5_weights", "Fig. 5: weights, with the sum rule", weights)
         items.append(_file_table(results, "all_fusions", "File accuracy of every fusion", fused, _GROUPS))
+    if ours := [name for name in results["config"]["systems"] if name in ROBUST]:
+        items.append(_file_table(results, "robust", "File accuracy of the system robust", ours, _GROUPS))
+        notes.append("The system robust is ours. Unlike the paper's, it uses no development data.")
+    items += unknown_items(results)
     return Report("Gender from voice and face", results["data"]["source"], items, notes)

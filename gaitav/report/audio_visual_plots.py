@@ -1,4 +1,4 @@
-"""The audio-visual paper's figures: narrow bars inside wide ones, and pictures of faces."""
+"""The audio-visual paper's figures: narrow bars inside wide ones, and pictures of faces. And ours, against noise."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from matplotlib.patches import Patch
 from gaitav.report.plots import COLOURS, new_figure
 from gaitav.vision.align import CROP_SHAPE
 
-__all__ = ["Bar", "face_sheet", "nested_bars"]
+__all__ = ["Bar", "face_sheet", "nested_bars", "noise_curves"]
 
 _KIND_COLOURS = {"audio": COLOURS[0], "visual": COLOURS[1], "fusion": COLOURS[2]}
 
@@ -51,6 +51,22 @@ def nested_bars(panels: Mapping[str, Sequence[Bar]], wide: str, narrow: str) -> 
         Patch(color="0.3", label=f"Narrow: {narrow}"),
     ]
     figure.legend(handles=keys, loc="outside upper center", ncols=2, frameon=False)
+    return figure
+
+
+def noise_curves(snr_db: Sequence[float], curves: Mapping[str, tuple[str, Sequence[Mapping]]]) -> Figure:
+    """For each label, its kind and an interval of accuracy at each level of noise."""
+    figure, (axes,) = new_figure(1, 1, (6.0, 3.8))
+    for label, (kind, intervals) in curves.items():
+        mean, low, high = (
+            100 * np.array([each[key] for each in intervals]) for key in ("mean", "low", "high")
+        )
+        axes.plot(snr_db, mean, "o-", color=_KIND_COLOURS[kind], markersize=4, label=label)
+        axes.fill_between(snr_db, low, high, color=_KIND_COLOURS[kind], alpha=0.12, linewidth=0)
+    axes.set(xlabel="Speech over noise (dB)", ylabel="Accuracy (%)", xticks=snr_db)
+    axes.set_ylim(top=101)
+    axes.invert_xaxis()
+    axes.legend(loc="lower left", frameon=False, fontsize=9)
     return figure
 
 

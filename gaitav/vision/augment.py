@@ -12,6 +12,8 @@ __all__ = ["spoil_crop"]
 
 Crop = Float[np.ndarray, "height width"]
 
+_CUT_SHARE = 0.35
+_MAX_CUT_PIXELS = 17
 # Standard deviations, about those of the eye detector's errors.
 _TURN_DEGREES = 1.7
 _LOG_ZOOM = 0.04
@@ -23,8 +25,17 @@ _GRAIN_PIXELS = (0.3, 1.3)
 _MAX_GRAIN = 0.07  # of the mean grey level
 
 
+def _cut_off(rng: np.random.Generator, crop: np.ndarray) -> np.ndarray:
+    """As from a tightly framed portrait, past whose border a crop repeats the edge."""
+    top, bottom, left, right = rng.integers(_MAX_CUT_PIXELS + 1, size=4)
+    kept = crop[top : len(crop) - bottom, left : crop.shape[1] - right]
+    return np.pad(kept, ((top, bottom), (left, right)), "edge")
+
+
 def spoil_crop(rng: np.random.Generator, crop: Crop) -> Crop:
-    """The crop a little misaligned, blurred, under patchy light, through another tone curve, and grainy."""
+    """The crop at times cut off, and always misaligned, blurred, in patchy light, retoned and grainy."""
+    if rng.random() < _CUT_SHARE:
+        crop = _cut_off(rng, crop)
     size = crop.shape[::-1]
     middle = (size[0] / 2, size[1] / 2)
     move = cv2.getRotationMatrix2D(middle, rng.normal(0, _TURN_DEGREES), rng.lognormal(0, _LOG_ZOOM))

@@ -35,7 +35,7 @@ def _cell_weights(size: int) -> np.ndarray:
 def oriented_gradients(grey: Float[ArrayLike, "height width"]) -> Float[Array, "orientations rows columns"]:
     """For each cell of 8x8 pixels, the strength of edges in 12 directions, from the x axis toward the y axis.
 
-    Unlike Dalal and Triggs's (CVPR 2005), the gradients are those of the image's logarithm, which turns uneven
+    Unlike in the usual HOG, the gradients are those of the image's logarithm, which turns uneven
     light into a faint offset. They keep their sign, so a dark brow differs from a bright one. Each cell is
     divided by the contrast around it, and then its square root is taken.
     """
