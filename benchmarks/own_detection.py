@@ -28,7 +28,9 @@ RANDOM = np.random.default_rng(1)
 
 def shaking(samples: int, band: tuple[float, float]) -> np.ndarray:
     """Gaussian noise in a band, as strong as a walk, over gravity."""
-    filtered = signal.sosfilt(signal.butter(4, band, "band", fs=100, output="sos"), RANDOM.normal(size=(6, samples + 500)))
+    filtered = signal.sosfilt(
+        signal.butter(4, band, "band", fs=100, output="sos"), RANDOM.normal(size=(6, samples + 500))
+    )
     noise = filtered[:, 500:].T / filtered[:, 500:].std()
     return (noise * [0.4, 0.4, 0.4, 0.15, 0.2, 0.15] + [0, 0, 0, 0, 1, 0]).astype(np.float32)
 
@@ -50,13 +52,24 @@ def sounds(data: Path) -> Iterator[tuple[str, list[np.ndarray]]]:
     room = read_audio(data / "rooms/medium_room.wav")
     yield "other LibriSpeech clips", clips
     yield "0.8 s around their peaks", [clip[max(clip.argmax() - 6400, 0) :][:12800] for clip in clips]
-    yield "in white noise at 0 dB", [add_noise(c, RANDOM.normal(size=len(c)).astype(np.float32), 0.0) for c in clips]
+    yield (
+        "in white noise at 0 dB",
+        [add_noise(c, RANDOM.normal(size=len(c)).astype(np.float32), 0.0) for c in clips],
+    )
     for name in ("city", "coffee-shop"):
-        yield f"in a room, with {name} at 5 dB", [noisy_room(RANDOM, clip, [noises[name]], [room]) for clip in clips]
+        yield (
+            f"in a room, with {name} at 5 dB",
+            [noisy_room(RANDOM, clip, [noises[name]], [room]) for clip in clips],
+        )
     for name, noise in noises.items():
         starts = range(len(noise) // 2, len(noise) - 48000, 16000)
-        yield f"{name} alone: whole, and 3 s pieces of its second half", [noise, *(noise[s : s + 48000] for s in starts)]
-    phases = [2 * np.pi * hertz * np.arange(48000) / 16000 for hertz in (50, 60, 110, 150, 200, 330, 440, 1000)]
+        yield (
+            f"{name} alone: whole, and 3 s pieces of its second half",
+            [noise, *(noise[s : s + 48000] for s in starts)],
+        )
+    phases = [
+        2 * np.pi * hertz * np.arange(48000) / 16000 for hertz in (50, 60, 110, 150, 200, 330, 440, 1000)
+    ]
     waves = [wave(phase) for phase in phases for wave in (np.sin, signal.sawtooth, signal.square)]
     yield "tones and hums", [wave + RANDOM.normal(0, level, 48000) for wave in waves for level in (0, 0.1)]
 

@@ -117,7 +117,9 @@ VOICES: dict[str, Writer] = {
     "peak at -46 dB, 16 bits": sound(change=lambda x: x / 100),
     "30 s of digital silence on each side": sound(change=lambda x: np.pad(x, 30 * 16000)),
     "30 s of faint noise on each side": sound(change=in_a_quiet_room),
-    "0.8 s around the peak (loses information)": sound(change=lambda x: x[max(x.argmax() - 6400, 0) :][:12800]),
+    "0.8 s around the peak (loses information)": sound(
+        change=lambda x: x[max(x.argmax() - 6400, 0) :][:12800]
+    ),
 }
 
 
@@ -143,7 +145,9 @@ SIDEWAYS[ExifTags.Base.Orientation] = 6
 FACES: dict[str, Writer] = {
     "EXIF rotation": photo(".jpg", lambda image: image.rotate(90), exif=SIDEWAYS, quality=95),
     "grey": photo(".bmp", lambda image: image.convert("L")),
-    "16-bit grey": photo(".tif", lambda image: Image.fromarray(np.asarray(image.convert("L"), np.uint16) * 257)),
+    "16-bit grey": photo(
+        ".tif", lambda image: Image.fromarray(np.asarray(image.convert("L"), np.uint16) * 257)
+    ),
     "with alpha": photo(".tif", lambda image: image.convert("RGBA")),
     "12 megapixels": photo(".jpg", lambda image: image.resize((3464, 3464)), quality=90),
     "rotated video without sound": phone_video,
@@ -161,14 +165,23 @@ def twin_rows(model: Model, originals: dict[Path, Any], writers: dict[str, Write
             files = [write(Path(folder) / str(n), content) for n, content in enumerate(originals.values())]
             shifts = np.fmax.reduce(np.abs(answers(files) - clean), axis=1)[judged]
         answered = shifts[~np.isnan(shifts)]
-        yield [name, len(shifts), len(answered), np.sum(answered <= 0.05), np.median(answered), answered.max()]
+        yield [
+            name,
+            len(shifts),
+            len(answered),
+            np.sum(answered <= 0.05),
+            np.median(answered),
+            answered.max(),
+        ]
 
 
 def main(data: Path, models: Path, modalities: list[str]) -> None:
     configure_jax()
     walks = sorted((data / "ou_isir/ManualExtractionData/IMUZCenter").glob("T0_ID?????[05]_Walk1.csv"))
     voices = sorted((data / "ravdess_audio").glob("*/03-01-01-01-01-01-*.flac"))
-    faces = [path for path in sorted(data.glob("london_faces/smiling_front/*.jpg")) if int(path.name[:3]) % 3 == 0]
+    faces = [
+        path for path in sorted(data.glob("london_faces/smiling_front/*.jpg")) if int(path.name[:3]) % 3 == 0
+    ]
     for modality, files, read, writers in [
         ("gait", walks, read_signal, WALKS),
         ("voice", voices, read_audio, VOICES),

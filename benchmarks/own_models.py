@@ -35,11 +35,16 @@ def manifest_rows(data: Path, modality: str) -> list[tuple]:
 def score_on_ravdess(data: Path, model: Path) -> None:
     rows = [row.cells for row in read_table(data / "ravdess_audio/index.csv", ["file", "gender", "emotion"])]
     answers = predict_files(load_model(model), [data / "ravdess_audio" / row["file"] for row in rows])
-    results = [(row["emotion"] in ("01", "02"), row["gender"], a.gender) for row, a in zip(rows, answers, strict=True)]
+    results = [
+        (row["emotion"] in ("01", "02"), row["gender"], a.gender)
+        for row, a in zip(rows, answers, strict=True)
+    ]
     for name, calm in [("neutral and calm", True), ("other emotions", False)]:
         pairs = [(truth, answer) for kind, truth, answer in results if kind == calm]
         right, refused = sum(a == b for a, b in pairs), sum(answer is None for _, answer in pairs)
-        print(f"RAVDESS, {name}: {right} of {len(pairs)} right ({right / len(pairs):.3f}), {refused} unanswered")
+        print(
+            f"RAVDESS, {name}: {right} of {len(pairs)} right ({right / len(pairs):.3f}), {refused} unanswered"
+        )
 
 
 def main(data: Path, models: Path, modalities: list[str]) -> None:

@@ -28,10 +28,15 @@ def write_day(path: Path) -> None:
     """24 hours of walks, turns and rests, at 100.3 Hz with jittered stamps, so that all of it is resampled."""
     walks = [each.signal for each in simulate_recordings(1, seconds=300.0)]
     hour = np.resize(simulate_outing(walks, standing_seconds=600.0), (361_080, 6))[:, [3, 4, 5, 0, 1, 2]]
-    schema = pa.schema([(name, pa.float64()) for name in "time acc_x acc_y acc_z gyr_x gyr_y gyr_z".split()])
+    schema = pa.schema(
+        [(name, pa.float64()) for name in ["time", "acc_x", "acc_y", "acc_z", "gyr_x", "gyr_y", "gyr_z"]]
+    )
     with pyarrow.csv.CSVWriter(path, schema) as writer:
         for number in range(24):
-            stamps = 3600 * number + (np.arange(len(hour)) + np.random.default_rng(number).random(len(hour)) / 2) / 100.3
+            stamps = (
+                3600 * number
+                + (np.arange(len(hour)) + np.random.default_rng(number).random(len(hour)) / 2) / 100.3
+            )
             writer.write_table(pa.table([*np.column_stack([stamps, hour]).round(6).T], schema=schema))
 
 

@@ -21,6 +21,7 @@ from gaitav.report.audio_visual import summary_tables
 from gaitav.report.tables import as_text
 from gaitav_datasets.banca import Banca
 from gaitav_datasets.librispeech_london import LibrispeechLondon
+from gaitav_datasets.manifest_audio_visual import ManifestAudioVisual
 from gaitav_datasets.ravdess import Ravdess
 from gaitav_datasets.synthetic_audio_visual import SyntheticAudioVisual
 
@@ -36,6 +37,9 @@ def define_flags() -> None:
 
 
 def load_corpus() -> Corpus:
+    if FLAGS.manifest is not None:
+        cli.refuse_flags(["dataset", "data_dir", "synthetic_subjects", "synthetic_seed"], "a manifest")
+        return ManifestAudioVisual(manifest=FLAGS.manifest).corpus()
     if FLAGS.dataset in CORPORA:
         cli.refuse_flags(["synthetic_subjects", "synthetic_seed"], f"the data set {FLAGS.dataset}")
         return CORPORA[FLAGS.dataset](source_dir=FLAGS.data_dir).corpus()

@@ -75,7 +75,9 @@ def plan_experiment(corpus: Corpus, seeds: Iterable[int] = (0,), config: Config 
     """
     config = config or Config()
     check_corpus(corpus)
-    draws = [draw_subjects(corpus.recordings, seed) for seed in dict.fromkeys(map(int, seeds))]
+    draws = [
+        draw_subjects(corpus.recordings, seed, corpus.disjoint) for seed in dict.fromkeys(map(int, seeds))
+    ]
     if not draws:
         raise GaitavError("an experiment needs at least one seed")
     systems = _runnable_systems(corpus, config.systems)

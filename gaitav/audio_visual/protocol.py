@@ -53,12 +53,16 @@ def check_corpus(corpus: Corpus) -> None:
         )
 
 
-def draw_subjects(recordings: Sequence[Recording], seed: int) -> Draw:
-    """Half of each gender trains. Of the known and the unknown of each gender, 16 in 52 go to development."""
+def draw_subjects(recordings: Sequence[Recording], seed: int, disjoint: bool = False) -> Draw:
+    """Half of each gender trains. Of the known and the unknown of each gender, 16 in 52 go to development.
+
+    With `disjoint`, the known are left out of development and test.
+    """
     genders = {recording.subject: str(recording.male) for recording in recordings}
     known = stratified_split(genders, seed, _TRAIN_SHARE)
     strata = {subject: f"{gender} {known[subject]}" for subject, gender in genders.items()}
     tuning = stratified_split(strata, seed, _DEVELOPMENT_SHARE)
+    tuning = {subject: side for subject, side in tuning.items() if not disjoint or known[subject] != "train"}
 
     def members(split: dict[str, str], side: str) -> tuple[str, ...]:
         return tuple(subject for subject in split if split[subject] == side)

@@ -38,7 +38,11 @@ def _counted(instances: np.ndarray, modality: str, images: np.ndarray) -> np.nda
 
 def _by_group(probabilities: np.ndarray, labels: np.ndarray, known: np.ndarray) -> dict[str, dict]:
     groups = {"all": np.ones_like(known), "known": known, "unknown": ~known}
-    return {name: binary_metrics(labels[rows], or_half(probabilities[rows])) for name, rows in groups.items()}
+    return {
+        name: binary_metrics(labels[rows], or_half(probabilities[rows]))
+        for name, rows in groups.items()
+        if rows.any()
+    }
 
 
 def _score_draw(features: Features, outcome: Outcome) -> dict[str, dict]:

@@ -75,6 +75,7 @@ class Corpus(NamedTuple):
     modalities: tuple[str, ...] = ("audio", "visual")
     noise_files: tuple[Path, ...] = ()  # for simulated conditions, unless the experiment names others
     room_files: tuple[Path, ...] = ()
+    disjoint: bool = False  # the sessions share their takes, so a subject who trains must not be tested
 
 
 def load_media(source: Source) -> Media:

@@ -33,7 +33,15 @@ def _accuracy(entry: Results, level: str = "file", group: str = "all") -> Mappin
 
 
 def _cells(entry: Results, level: str = "file") -> list[str]:
-    return [mean_and_std(_accuracy(entry, level, group)) for group in _GROUPS]
+    return [_cell(entry, level, group) for group in _GROUPS]
+
+
+def _cell(entry: Results, level: str, group: str) -> str:
+    return mean_and_std(_accuracy(entry, level, group)) if group in entry[level] else ""
+
+
+def _any_known(results: Results) -> bool:
+    return results["data"]["sets"][0][-1]["known"] > 0
 
 
 def _headers(*titles: str) -> list[str]:
@@ -66,7 +74,7 @@ def _file_table(
     rows = [
         [
             system,
-            *(mean_and_std(_accuracy(results["scores"][system][c], "file", group)) for c, group in cases),
+            *(_cell(results["scores"][system][c], "file", group) for c, group in cases),
             " / ".join(
                 f"{entry['undecided_files']['mean']:.3g}" for entry in results["scores"][system].values()
             ),
@@ -172,8 +180,9 @@ def summary_tables(results: Results) -> list[Table]:
     """What the command prints."""
     fused = [pair._replace(tuned=tuned).name for pair in _pairs(results) for tuned in (False, True)]
     systems = [*results["config"]["systems"], *fused]
+    known = _file_table(results, "known", "File accuracy, subjects known from training", systems, ["known"])
     return [
-        _file_table(results, "known", "File accuracy, subjects known from training", systems, ["known"]),
+        *([known] if _any_known(results) else []),
         _file_table(results, "unknown", "File accuracy, unknown subjects", systems, ["unknown"]),
         _findings_table(results, with_evidence=False),
         headline_table(results),
@@ -182,8 +191,9 @@ def summary_tables(results: Results) -> list[Table]:
 
 def build_report(results: Results, face_pictures: Mapping[str, np.ndarray]) -> Report:
     items: list[Table | Plot] = [_findings_table(results, with_evidence=True), _sets_table(results)]
+    share = "Half" if _any_known(results) else "None"
     notes = [
-        "The experiments of Pronobis and Magimai.-Doss. Half of the test subjects are known from training."
+        f"The experiments of Pronobis and Magimai.-Doss. {share} of the test subjects are known from training."
     ]
     for number, modality in [(2, "audio"), (3, "visual")]:
         if _singles(results, modality):

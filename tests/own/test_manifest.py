@@ -1,0 +1,68 @@
+import math
+
+import pytest
+
+from gaitav.errors import GaitavError
+from gaitav.io.manifest import fingerprint_manifest, read_manifest
+
+CLEAN = "subject,gender,age,audio\n007,female,31.5,a/1.wav\n7,male,12,2.wav\n"
+
+
+def read(folder, content):
+    (folder / "m.csv").write_bytes(content.encode() if isinstance(content, str) else content)
+    return read_manifest(folder / "m.csv")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        "\ufeffStudy 3\r\n\r\nSubject;GENDER;Age (years);Audio;\r\n007;F;31,5;a\\1.wav;\r\n;;;;\r\n7;Male;12;2.wav;\r\n",
+        'audio\tage\tnote\tsubject\tgender\r"a/1.wav"\t31.5\tsätze\t007\t Female\r2.wav\t12.0\t\t7\tm'.encode(
+            "utf-16"
+        ),
+    ],
+    ids=["clean", "spreadsheet", "tabs"],
+)
+def test_a_manifest_as_people_save_it(tmp_path, content):
+    entries = read(tmp_path, content).entries
+    assert [entry.subject for entry in entries] == [("007", "female", 31.5), ("7", "male", 12)]
+    assert [entry.files for entry in entries] == [
+        {"audio": tmp_path / "a/1.wav"},
+        {"audio": tmp_path / "2.wav"},
+    ]
+
+
+def test_a_label_on_one_row_holds_for_the_subject(tmp_path):
+    first, second, other = read(tmp_path, "subject,gender,age,gait\na,F,,1\na,,40,2\nb,M,NA,3").entries
+    assert first.subject == second.subject == ("a", "female", 40)
+    assert math.isnan(other.subject.age)
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("a,1,30,x", "line 2: the gender 1 is ambiguous"),
+        ("a,femme,30,x", "line 2: gender is 'femme'"),
+        ("a,F,30,x\na,M,30,y", "line 3: contradictory labels: the gender of subject a"),
+        ("a,F,30,x\na,F,31,y", "line 3: contradictory labels: the age"),
+        ("a,F,1987,x", "line 2: age is 1987"),
+        ("a,F,young,x", "line 2: age is 'young'"),
+        (",F,30,x", "line 2: the subject is missing"),
+        ("a,,,x", "no labels"),
+        ("", "no rows"),
+        ("a,F,30,absent", "line 2: .*absent: no such file"),
+        ("a,F,30,x\nb,F,30,./x", "line 3: one file under two subjects"),
+        ("a,F,30,x\nb,F,30,copy", "line 3: one file under two subjects: copy of b is the same as x of a"),
+    ],
+)
+def test_a_faulty_manifest_names_the_line_and_the_cause(tmp_path, rows, message):
+    for name in ("x", "copy"):
+        (tmp_path / name).write_text("content")
+    with pytest.raises(GaitavError, match=f"m.csv.*{message}"):
+        fingerprint_manifest(read(tmp_path, "subject,gender,age,audio\n" + rows))
+
+
+def test_a_manifest_needs_a_column_of_files(tmp_path):
+    with pytest.raises(GaitavError, match="no header line with the columns subject, any of gait, audio"):
+        read(tmp_path, "subject,gender,path\na,F,x")
