@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import logging
 import sys
 from pathlib import Path
 from typing import Any
@@ -63,6 +64,7 @@ def _data(flags: argparse.Namespace) -> Any:
     if flags.manifest:
         return read_manifest(flags.manifest)
     configure_tfds()
+    logging.getLogger("absl").setLevel(logging.ERROR)  # TFDS narrates every step
     builder = getattr(importlib.import_module(f"gaitav_datasets.{flags.dataset}"), _BUILDERS[flags.dataset])
     if (
         flags.dataset == "ou_isir"

@@ -27,6 +27,7 @@ _STEP_LAGS = (28, 180)  # from a toddler's step to a slow stride
 _CHUNK = 2**18  # bounds the memory; a bout that crosses a chunk's end is cut there
 
 _STILL = 0.04  # g, root mean square
+_STILL_SHARE = 0.1  # of the variance nearby
 _TURN = np.radians(35)  # a second
 _NEIGHBOURS = 5  # windows
 _CHANCE = {
@@ -34,7 +35,8 @@ _CHANCE = {
     True: 0.7,
 }  # by gyroscope: the regularity that noise rarely reaches, times root seconds
 # Noise repeats itself by chance for a few seconds. So a bout that is neither very regular nor long counts only
-# where such bouts are most of the movement.
+# where there is more walking than of these:
+_IRREGULAR, _SWAYING = "irregular movement", "swaying like a machine"
 _VERY_REGULAR = 0.7
 _CLEAR_SECONDS, _LONG_SECONDS = 3.0, 10.0
 
@@ -56,16 +58,13 @@ def find_walking(stretches: Sequence[Stretch]) -> Walking:
                     (Stretch(start + (offset + first) / SAMPLE_RATE, signal[first:last]), regularity)
                 )
     bouts = [bout for bout, _ in found]
-    moving = sum(count for reason, count in others.items() if reason not in ("still", "turning"))
-    if sum(len(bout.signal) for bout in bouts) < moving:
+    if (samples := sum(len(bout.signal) for bout in bouts)) < others[_IRREGULAR] + others[_SWAYING]:
         bouts = [
             bout
             for bout, regularity in found
             if bout.seconds >= (_CLEAR_SECONDS if regularity >= _VERY_REGULAR else _LONG_SECONDS)
         ]
-        others["irregular movement"] += sum(len(b.signal) for b, _ in found) - sum(
-            len(b.signal) for b in bouts
-        )
+        others[_IRREGULAR] += samples - sum(len(bout.signal) for bout in bouts)
     return Walking(bouts, {reason: count / SAMPLE_RATE for reason, count in others.most_common() if count})
 
 
@@ -119,7 +118,11 @@ def _still(acceleration: np.ndarray) -> np.ndarray:
     """True for every sample of every quiet window, which puts the ends of a walk on the very sample."""
     smooth = moving_mean(acceleration, 5)
     variance = (moving_mean(smooth**2, _STILL_WINDOW) - moving_mean(smooth, _STILL_WINDOW) ** 2).sum(axis=1)
-    return moving_mean(variance < _STILL**2, _STILL_WINDOW) > 0
+    # Restless standing is quiet too, beside a walk. The limit rises no further than it must, to spare the walk.
+    least = np.pad(np.minimum.reduceat(variance, np.arange(0, len(variance), _HOP)), 1, "edge")
+    floor = sliding_window_view(least, 3).min(axis=1).repeat(_HOP)[: len(variance)]
+    limit = np.minimum(3 * floor, _STILL_SHARE * moving_mean(variance, _WINDOW)).clip(_STILL**2)
+    return moving_mean(variance < limit, _STILL_WINDOW) > 0
 
 
 def _stuck(signal: np.ndarray) -> np.ndarray:
@@ -167,9 +170,8 @@ def _examine(windows: np.ndarray, seconds: float) -> tuple[np.ndarray, np.ndarra
         "too gentle for steps": vigour < 0.04,
         "too violent, like running": vigour > 0.7,
         # A heel's strike gives overtones, and a body moves along all three axes.
-        "swaying like a machine": (_share(power, 3.3, 10, within=10) < 0.06)
-        | (axes[:, 0] < 0.05**2 * axes[:, 2]),
-        "irregular movement": (regularity < chance) | (similarity.max(axis=1) < chance),
+        _SWAYING: (_share(power, 3.3, 10, within=10) < 0.06) | (axes[:, 0] < 0.05**2 * axes[:, 2]),
+        _IRREGULAR: (regularity < chance) | (similarity.max(axis=1) < chance),
         "with a gyroscope that does not follow (see --gyro_unit and --ignore_gyroscope)": has_gyroscope
         & ((rotation < 0.08) | (rotation > 5)),
     }

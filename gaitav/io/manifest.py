@@ -87,7 +87,7 @@ def fingerprint_manifest(manifest: Manifest, ignored: tuple[str, ...] = ()) -> s
                 files = table_files(path)
                 content = fingerprint_value([fingerprint_content(file) for file in files])
             other, name = first_with.setdefault(content, (entry, entry.names[column]))
-            if other.subject.id != entry.subject.id and files:
+            if other.subject.id != entry.subject.id and any(file.stat().st_size for file in files):
                 raise GaitavError(
                     f"{entry.place}: one file under two subjects: {entry.names[column]} of {entry.subject.id} "
                     f"is the same as {name} of {other.subject.id}"

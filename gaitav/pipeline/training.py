@@ -1,7 +1,7 @@
 """From a manifest or a corpus to a model with its card."""
 
 import contextlib
-import itertools
+import functools
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
@@ -77,7 +77,7 @@ def train_model(
         "weights": dict(zip(fitted, weights.tolist(), strict=True)),
         "fusion": fusion,
     }
-    return Model(card, {name: itertools.repeat(each.system).__next__ for name, each in fitted.items()})
+    return Model(card, {name: functools.partial(getattr, each, "system") for name, each in fitted.items()})
 
 
 def _read(
@@ -85,8 +85,6 @@ def _read(
 ) -> dict[str, _Files]:
     files: dict[str, _Files] = defaultdict(lambda: _Files([], [], []))
     for done, (subject, take) in enumerate(rows.takes(), start=1):
-        if "file" in take.missed:
-            raise GaitavError(take.missed["file"])
         missed = dict(take.missed)
         for modality, selection in take.found.items():
             if not subject.gender and math.isnan(subject.age):
@@ -98,12 +96,15 @@ def _read(
                 missed[modality] = f"a file of subject {subject.id}: too little speech rises above the noise"
         for modality, message in missed.items():
             files[modality].left_out.append(message)
-            on_left_out(f"Left out of {modality}: {message}")
+            on_left_out(f"Left out{f' of {modality}' if modality in MODALITIES else ''}: {message}")
         on_progress(done, rows.length)
     for modality, (subjects, _, left_out) in files.items():
-        if len(left_out) > training.max_excluded_share * (total := len(subjects) + len(left_out)):
+        kind, total = f"files for {modality}", len(subjects) + len(left_out)
+        if modality not in MODALITIES:
+            kind, total = "rows", rows.length
+        if len(left_out) > training.max_excluded_share * total:
             raise GaitavError(
-                f"{len(left_out)} of {total} files for {modality} are unusable, and --max_excluded_share allows "
+                f"{len(left_out)} of {total} {kind} are unusable, and --max_excluded_share allows "
                 f"{training.max_excluded_share:.0%}. The first: {left_out[0]}"
             )
     return {modality: files[modality] for modality in MODALITIES if modality in files}

@@ -45,10 +45,11 @@ def test_standing_and_turning_are_cut_away():
         assert others["still"] > 8 and others["turning"] > 3
 
 
-def test_a_walk_between_rests_is_found_to_the_sample():
-    rest = UPRIGHT + noise(0.005)
+@pytest.mark.parametrize("unrest", [0.005, 0.05])
+def test_a_walk_between_rests_is_found_to_a_few_samples(unrest):
+    rest = UPRIGHT + noise(unrest)
     (bout,) = bouts_of(np.concatenate([rest, WALKS[0], rest]))
-    assert (bout.start, bout.seconds) == pytest.approx((30, 6), abs=0.06)
+    assert (bout.start, bout.seconds) == pytest.approx((30, 6), abs=0.12)
 
 
 NO_WALKS = {

@@ -118,7 +118,7 @@ EXPORTS = {
         Accelerometer=SI - GRAVITY, AccelerometerUncalibrated=SI, TotalAcceleration=SI, Gyroscope=GYRO
     ),
     "Sensor Logger, with gravity": sensor_logger(Accelerometer=SI - GRAVITY, Gravity=GRAVITY, Gyroscope=GYRO)
-    | {"Annotation.csv": ""},
+    | {"Annotation.csv": "", "TotalAcceleration.csv": "time,seconds_elapsed,z,y,x\n"},
     "Movella DOT": table(
         f"sep=,\nDeviceTag:,Back\nOutputRate:,100Hz\n\nPacketCounter,SampleTimeFine,{xyz('Acc_{}')},{xyz('Gyr_{}')}",
         np.arange(801),
@@ -151,6 +151,12 @@ EXPORTS = {
         separator=", ",
     ),
     "ISO dates": table(PLAIN, [f"{date}+02:00" for date in DATES], ACC, GYRO),
+    "day first": table(PLAIN, [f"29/02/2024 10:00:{second:06.3f}" for second in TIME], ACC, GYRO),
+    "Xsens ticks": table(
+        f"// Update Rate: 400Hz\nSampleTimeFine,{xyz('Acc_{}')},{xyz('Gyr_{}')}",
+        np.arange(3197) * 25,
+        np.roll(at(np.arange(3197) / 400), 3, axis=1),
+    ),
     "MetaWear": {"a.csv": metawear("g", ACC), "b.csv": metawear("deg/s", DEGREES)},
 }
 
@@ -205,6 +211,7 @@ def test_vibration_above_50_hz_is_not_folded_into_the_walk(tmp_path):
         (table(PLAIN[5:], ACC, GYRO), "no time column.*--rate", {"rate": 100}),
         (plain(np.arange(800.0), TIME), "samples or milliseconds.*--rate", {"rate": 100}),
         (plain(TIME * 1e4, TIME), "no rate from 25.*--rate", {"rate": 100}),
+        (plain(np.floor(TIME + 0.6), TIME), "only every 1 s.*--rate", {"rate": 100}),
         (WIDE, "--columns", {"columns": tuple(PLAIN.split(","))}),
         ("a,b,c,d,e,f,g" + WIDE, "--columns", {"columns": tuple(PLAIN.split(","))}),
         (plain(header=PLAIN.replace("acc_x", "acc_x (m/s^2)")), "--acc_unit=g", {"acc_unit": "g"}),
@@ -244,6 +251,7 @@ REFUSED = {
     "decimal commas need": plain().replace(".", ","),
     "more than one recording": {"a.csv": plain(), "b.csv": plain()},
     "several sensors": table(PLAIN + ",acc_x,acc_y,acc_z", TIME, ACC, GYRO, ACC),
+    "several time columns": table("t,ax,ay,az,t,gx,gy,gz", TIME, ACC, TIME + 0.2, GYRO),
     "holds no sensor table": {"notes.txt": "hello"},
     "no header names acc_x": np.random.default_rng(0).bytes(5000),
 }

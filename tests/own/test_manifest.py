@@ -17,7 +17,7 @@ def read(folder, content):
     "content",
     [
         CLEAN,
-        "\ufeffStudy 3\r\n\r\nSubject;GENDER;Age (years);Audio;\r\n007;F;31,5;a\\1.wav;\r\n;;;;\r\n7;Male;12;2.wav;\r\n",
+        "\ufeffStudy\r\n\r\nSubject;GENDER;Age (years);Audio;\r\n007;F;31,5;a\\1.wav;\r\n;;;;\r\n7;Male;12;2.wav;\r\n",
         'audio\tage\tnote\tsubject\tgender\r"a/1.wav"\t31.5\tsätze\t007\t Female\r2.wav\t12.0\t\t7\tm'.encode(
             "utf-16"
         ),

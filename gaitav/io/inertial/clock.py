@@ -7,14 +7,16 @@ import numpy as np
 
 from gaitav.errors import GaitavError
 
-__all__ = ["Run", "mean_step", "seconds_per_tick", "split_runs"]
+__all__ = ["Run", "in_seconds", "mean_step", "split_runs"]
 
 MIN_RATE = 25
 _LOWEST, _HIGHEST = 0.9 * MIN_RATE, 2000  # leaves room for a slow clock and for lost samples
 _TICKS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "µs": 1e-6, "μs": 1e-6, "ns": 1e-9}
 _SHORTEST_GAP = 0.055  # s; the step from one sample to the next, as long as 25 Hz allows anyway
 _LONGEST_RETREAT = 1.0  # s
-_SMOOTHING_SECONDS = 1.0
+_COARSEST = 0.3  # s between stamps; coarser ones would blur the cadence
+_SMOOTHING_SECONDS = 2.0
+_REMEDY = "pass --rate with the samples a second"
 
 
 class Run(NamedTuple):
@@ -30,28 +32,33 @@ def mean_step(stamps: np.ndarray) -> float:
     return max(float(steps[np.abs(steps) <= 3 * _long_step(steps)].mean()), 0.0)
 
 
-def seconds_per_tick(step: float, unit: str, rate: float) -> float:
-    """The clock's unit: the stated one, or the only one that gives a sensor's rate, or else what `rate` implies.
+def in_seconds(stamps: np.ndarray, unit: str, stated_rate: float, given_rate: float) -> np.ndarray:
+    """Stamps that advance, by their stated unit, or else the only one that gives a sensor's rate, or else a rate.
 
     Args:
-      step: the clock's `mean_step`.
-      rate: in Hz, from a title line or the user, or 0.
+      stated_rate: in Hz, from a title line, or 0.
+      given_rate: from the user, or 0. It serves only where the table does not tell, so that a batch may be mixed.
     """
+    step, rate = mean_step(stamps), stated_rate or given_rate
     counter = 0.999 < step < 1.2  # counts samples, some of them lost, or else milliseconds at 1,000 Hz
-    fitting = [tick for tick in _TICKS.values() if _LOWEST <= 1 / (step * tick) <= _HIGHEST and not counter]
+    lowest, highest = (0.5 * stated_rate, 1.2 * stated_rate) if stated_rate else (_LOWEST, _HIGHEST)
+    fitting = [tick for tick in _TICKS.values() if lowest <= 1 / (step * tick) <= highest and not counter]
     if unit in _TICKS or fitting:
         tick = _TICKS.get(unit) or fitting[0]
     elif rate:
         tick = 1 / rate if counter else 1 / (rate * step)
     else:
-        raise GaitavError(
-            f"the clock steps by {step:.3g}, which "
-            + ("may count samples or milliseconds" if counter else f"is no rate from {MIN_RATE} to 1,000 Hz")
-            + ": pass --rate with the samples a second"
-        )
+        cause = "may count samples or milliseconds" if counter else f"is no rate from {MIN_RATE} to 1,000 Hz"
+        raise GaitavError(f"the clock steps by {step:.3g}, which {cause}: {_REMEDY}")
     if 1 / (step * tick) < _LOWEST:
         raise GaitavError(f"sampled at {1 / (step * tick):.3g} Hz, and a walk needs at least {MIN_RATE} Hz")
-    return tick
+    stamps = stamps * tick
+    steps = np.diff(stamps, prepend=stamps[0])
+    if (coarseness := _long_step(steps)) <= _COARSEST:
+        return stamps
+    if not rate:
+        raise GaitavError(f"the clock ticks only every {coarseness:.3g} s: {_REMEDY}")
+    return np.where(np.abs(steps) > 1.5 * coarseness, steps, 1 / rate).cumsum()
 
 
 def split_runs(stamps: np.ndarray, values: np.ndarray) -> list[Run]:
@@ -111,7 +118,7 @@ def _follows_stamps(steps: np.ndarray, values: np.ndarray, gap: float) -> bool:
 def _evened(stamps: np.ndarray, step: float) -> np.ndarray:
     """A straight line through the stamps, bent only to follow a rate that drifts."""
     rows = np.arange(len(stamps))
-    parts = max(round(len(stamps) * step / _SMOOTHING_SECONDS / 2), 2)
+    parts = max(round(len(stamps) * step / _SMOOTHING_SECONDS), 2)
     starts = np.linspace(0, len(stamps), parts, endpoint=False).astype(int)
     sizes = np.diff(starts, append=len(stamps))
     centres, means = starts + (sizes - 1) / 2, np.add.reduceat(stamps, starts) / sizes

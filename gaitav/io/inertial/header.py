@@ -13,13 +13,17 @@ from gaitav.io.inertial.exports import EXPORTS, Export, Layout, match_export, sp
 from gaitav.io.inertial.members import Member
 from gaitav.io.tables import SEPARATORS
 
-__all__ = ["Header", "read_header"]
+__all__ = ["EmptyTableError", "Header", "read_header"]
 
 _HEAD_BYTES = 2**15
 _WITHIN_LINES = 100
 _NUMBER = re.compile(r"\s*[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?\s*|\s*nan\s*", re.IGNORECASE)
 _STATED_RATE = re.compile(r"(?:rate|frequency)\W*(\d+(?:[.,]\d+)?)\s*hz", re.IGNORECASE)
 _STATED_ROWS = re.compile(r"\A\W*rows:\s*(\d+)", re.IGNORECASE)
+
+
+class EmptyTableError(GaitavError):
+    """Apps write a bare header for a sensor that the device lacks."""
 
 
 class Header(NamedTuple):
@@ -58,7 +62,7 @@ def read_header(member: Member, columns: Sequence[str] = ()) -> Header | None:
         if len(cells) > needed and not any(units):  # a row of units
             units = [cell.strip(" []").lower() for cell in cells + [""] * len(titles)]
     else:
-        raise GaitavError("no rows of numbers under the header")
+        raise EmptyTableError("no rows of numbers under the header")
     if any(cell.strip() for cell in cells[len(titles) :]):
         raise GaitavError(
             f"line {number + 1} has {len(cells)} cells for {len(titles)} columns"

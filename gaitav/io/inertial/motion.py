@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gaitav.errors import GaitavError, naming
-from gaitav.io.inertial.clock import Run, mean_step, seconds_per_tick, split_runs
+from gaitav.io.inertial.clock import Run, in_seconds, mean_step, split_runs
 from gaitav.io.inertial.exports import split_unit
-from gaitav.io.inertial.header import Header, read_header
+from gaitav.io.inertial.header import EmptyTableError, Header, read_header
 from gaitav.io.inertial.hints import Hints
 from gaitav.io.inertial.members import Member, is_bundle, open_members
 from gaitav.io.inertial.numbers import check_rows, read_numbers
@@ -79,6 +79,8 @@ def _choose_tables(members: Sequence[Member], bundle: bool, hints: Hints) -> dic
         try:
             header = read_header(member, () if bundle else hints.columns)
         except (GaitavError, csv.Error) as error:
+            if bundle and isinstance(error, EmptyTableError):
+                continue
             raise GaitavError(f"{member.name}: {error}" if bundle else str(error)) from error
         if not header or (bundle and header.layout.export.alone):
             continue
@@ -116,7 +118,7 @@ def _choose_tables(members: Sequence[Member], bundle: bool, hints: Hints) -> dic
 def _read_sensors(header: Header, quantities: list[str], hints: Hints) -> dict[str, _Sensor]:
     groups = [header.layout.columns[quantity] for quantity in quantities]
     clocks, readings, dated = read_numbers(header, groups)
-    clock, stamps = _clock(header, clocks, dated, len(readings[0]), header.rate or float(hints.rate))
+    clock, stamps = _clock(header, clocks, dated, len(readings[0]), float(hints.rate))
     sensors = {}
     for quantity, columns in zip(quantities, groups, strict=True):
         values, titles = readings.pop(0), [header.titles[column] for column in columns]
@@ -143,20 +145,22 @@ def _is_constant(axis: np.ndarray) -> bool:
 
 
 def _clock(
-    header: Header, clocks: dict[int, np.ndarray], dated: set[int], rows: int, rate: float
+    header: Header, clocks: dict[int, np.ndarray], dated: set[int], rows: int, given_rate: float
 ) -> tuple[list[str], np.ndarray]:
     """The title of the first clock that runs, if any does, and each row's stamp in seconds."""
     if rows < 10:
         raise GaitavError(f"too short: {rows} samples")
+    if len({header.titles[column] for column in clocks}) < len(clocks):
+        raise GaitavError("several time columns share a name: save each sensor as a table of one folder")
     for column, stamps in clocks.items():
         if wrap := header.layout.export.wraps.get(split_unit(header.titles[column])[0]):
             stamps[np.isfinite(stamps)] = np.unwrap(stamps[np.isfinite(stamps)], period=wrap)
-        if step := mean_step(stamps):
-            stamps *= seconds_per_tick(step, "s" if column in dated else header.units[column], rate)
-            return [header.titles[column]], stamps
-    if not rate:
+        if mean_step(stamps):
+            unit = "s" if column in dated else header.units[column]
+            return [header.titles[column]], in_seconds(stamps, unit, header.rate, given_rate)
+    if not (header.rate or given_rate):
         raise GaitavError("no time column that advances: pass --rate with the samples a second")
-    return [], np.arange(rows) * seconds_per_tick(1.0, "", rate)
+    return [], in_seconds(np.arange(rows, dtype=float), "", header.rate, given_rate)
 
 
 def _combine(export: str, sensors: dict[str, _Sensor], hints: Hints) -> Motion:

@@ -1,5 +1,6 @@
 """The numbers of a sensor table, read in blocks by Arrow's CSV reader."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,6 +15,7 @@ __all__ = ["MAX_ROWS", "check_rows", "read_numbers"]
 
 MAX_ROWS = 20_000_000
 _BLOCK_BYTES = 2**22
+_ZONE = r" ?(Z|UTC|[-+]\d\d:?\d\d)$"
 _MISSING = ["", "NA", "N/A", "#N/A", "null", "NULL", "None"]
 
 
@@ -89,11 +91,11 @@ def _floats(cells: pa.Array, dtype: type) -> np.ndarray:
 
 
 def _seconds(cells: pa.Array) -> np.ndarray:
-    """Dates with the year first, or times of day. A time zone is the same on every row, and is dropped."""
+    """A date counts if its year comes first. A time zone is the same on every row, and is dropped."""
     cells = pc.replace_substring(pc.replace_substring(cells, "/", "-"), ",", ".")
     sample = cells.drop_null()[0].as_py()
-    if not sample[-6:].replace(":", "").replace(".", "").isdecimal():
-        cells = pc.replace_substring_regex(cells, r"(Z|[-+]\d\d:?\d\d)$", "")
-    if sample.index(":") <= 2:
-        cells = pc.binary_join_element_wise("1970-01-01 ", cells, "")
+    if re.search(_ZONE, sample):
+        cells = pc.replace_substring_regex(cells, _ZONE, "")
+    if not re.match(r"\d{4}-\d\d-\d\d[ T]", sample):
+        cells = pc.replace_substring_regex(cells, r"^.*?(\d\d:\d\d:)", r"1970-01-01 \1")
     return cells.cast(pa.timestamp("ns")).cast(pa.int64()).to_numpy(False) / 1e9
