@@ -54,7 +54,7 @@ def define_flags() -> None:
         "training_parts",
         None,
         "More of OU-ISIR's parts for best or fast to train on, for training subjects only; empty for none. "
-        "Default: for best, all other manual parts that the copy has; for fast, none.",
+        "Default: for best, the same sensor on slopes; for fast, none.",
     )
     cli.define_config_flags(Protocol(), Execution(), Hints(), **MODELS)
 

@@ -40,9 +40,9 @@ class OuIsir(GaitBuilder):
         super().__init__(fingerprint=fingerprint, config=config, **kwargs)
 
     def corpus_with(self, training_parts: Iterable[str] | None = None) -> Corpus:
-        """`corpus()`, with these parts as its `training_only` walks: by default all other manual parts present."""
+        """`corpus()`, with these parts as its `training_only` walks: by default the same sensor's on slopes."""
         if training_parts is None:
-            training_parts = ou_isir.manual_parts(self._source)
+            training_parts = ou_isir.slope_parts(self._source, self._part)
         more = []
         for name in sorted(set(training_parts) - {self.builder_config.name}):
             part = OuIsir(source_dir=self._source, config=name, data_dir=self._root.parent).corpus()

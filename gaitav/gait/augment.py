@@ -5,25 +5,25 @@ from collections.abc import Mapping
 import jax
 import jax.numpy as jnp
 from jax.scipy.spatial.transform import Rotation
-from jaxtyping import Array, Float
+from jaxtyping import Array
 
-from gaitav.gait.body_frame import GYROSCOPE, MIRROR
+from gaitav.gait.body_frame import GYROSCOPE, MIRROR, Walk
 
 __all__ = ["augment"]
 
+_LEVEL_NOISE = 0.5  # in log power
 
-def augment(
-    key: Array, window: Float[Array, "time 6"], settings: Mapping[str, Array]
-) -> Float[Array, "time 6"]:
-    """Turns, scales and mirrors a window in the body's axes, and may drop its gyroscope.
 
-    `settings` holds the fields of `WalkRecipe` that these are named after.
+def augment(key: Array, walk: Walk, settings: Mapping[str, Array]) -> Walk:
+    """Turns, scales and mirrors one window, and may drop its gyroscope.
+
+    `settings` is `WalkRecipe.traced`. Mirroring leaves the variability as it is, and a small turn nearly so.
     """
-    turn, gain, mirror, gyroscope = jax.random.split(key, 4)
+    turn, gain, mirror, gyroscope, noise = jax.random.split(key, 5)
     rotation = Rotation.from_rotvec(jax.random.normal(turn, (3,)) * jnp.radians(settings["turn_degrees"]))
-    scale = (
-        jnp.exp(settings["gain_spread"] * jax.random.normal(gain))
-        * jnp.where(jax.random.bernoulli(mirror, settings["mirror_share"]), MIRROR, 1)
-        * ~(jax.random.bernoulli(gyroscope, settings["no_gyroscope_share"]) & GYROSCOPE)
-    )
-    return window @ (jnp.kron(jnp.eye(2), rotation.as_matrix()) * scale[None])
+    log_gain = settings["gain_spread"] * jax.random.normal(gain, (1, 6))
+    signs = jnp.where(jax.random.bernoulli(mirror), MIRROR, 1)[None]
+    dropped = (jax.random.bernoulli(gyroscope, settings["no_gyroscope_share"]) & GYROSCOPE)[None]
+    mixing = jnp.kron(jnp.eye(2), rotation.as_matrix()) * jnp.where(dropped, 0, signs * jnp.exp(log_gain))
+    levels = walk.variability + 2 * log_gain + _LEVEL_NOISE * jax.random.normal(noise, walk.variability.shape)
+    return Walk(walk.signal @ mixing, jnp.where(dropped, jnp.nan, levels))

@@ -1,13 +1,15 @@
 """Turns a walk from the sensor's axes into the walker's, so that the mounting does not matter."""
 
 import functools
+from typing import Any, NamedTuple
 
 import numpy as np
-from jaxtyping import Float, Float32
+from jaxtyping import Float
 
+from gaitav.gait.variability import stride_variability
 from gaitav.io.recordings import SAMPLE_RATE
 
-__all__ = ["BODY_RATE", "GYROSCOPE", "MIRROR", "body_signal"]
+__all__ = ["BODY_RATE", "GYROSCOPE", "MIRROR", "Walk", "body_walk"]
 
 BODY_RATE = SAMPLE_RATE // 2
 GYROSCOPE = np.array([True, True, True, False, False, False])
@@ -19,8 +21,15 @@ _TOP_HZ = 20
 _FILTER_REACH = 12  # samples on either side
 
 
-def body_signal(signal: Float[np.ndarray, "samples _"], shortest: int = 0) -> Float32[np.ndarray, "_ 6"]:
-    """Turning rate about, then acceleration along, the sideways, upward and forward axes, at 50 Hz.
+class Walk(NamedTuple):
+    """What the network sees. Channels: turning about, then acceleration along, sideways, up and forward."""
+
+    signal: Any  # [time, 6] at 50 Hz
+    variability: Any  # [bands, 6], of the whole recording
+
+
+def body_walk(signal: Float[np.ndarray, "samples channels"], shortest: int = 0) -> Walk:
+    """A recording in the body's axes.
 
     Up is the mean acceleration, which is taken out. The trunk swings over each foot like an inverted pendulum,
     so forward is the direction whose acceleration is a quarter of a step out of phase with the upward one.
@@ -35,9 +44,13 @@ def body_signal(signal: Float[np.ndarray, "samples _"], shortest: int = 0) -> Fl
     gravity = signal[:, 3:].mean(axis=0)
     signal[:, 3:] -= gravity
     axes, step_hz = _axes_and_cadence(signal[:, 3:], gravity)
-    walk = _halve_rate(signal @ np.kron(np.eye(2), axes.T))
-    stride = walk[-round(2 * BODY_RATE / step_hz) :]
-    return np.concatenate([walk, np.resize(stride, (max(shortest - len(walk), 0), 6))], dtype=np.float32)
+    turned = signal @ np.kron(np.eye(2), axes.T)
+    halved = _halve_rate(turned)
+    repeats = np.resize(halved[-round(2 * BODY_RATE / step_hz) :], (max(shortest - len(halved), 0), 6))
+    return Walk(
+        np.concatenate([halved, repeats], dtype=np.float32),
+        stride_variability(turned, 2 * SAMPLE_RATE / step_hz),
+    )
 
 
 def _axes_and_cadence(acceleration: np.ndarray, gravity: np.ndarray) -> tuple[np.ndarray, float]:
@@ -49,7 +62,7 @@ def _axes_and_cadence(acceleration: np.ndarray, gravity: np.ndarray) -> tuple[np
     up = _unit(gravity)
     bounce = spectrum @ up
     forward = _unit((bounce.conj() @ spectrum).imag)  # level already: the bounce is in phase with itself
-    return np.stack([np.cross(up, forward), up, forward]), frequencies[band][np.abs(bounce).argmax()]
+    return np.stack([np.cross(up, forward), up, forward]), float(frequencies[band][np.abs(bounce).argmax()])
 
 
 def _unit(vector: np.ndarray) -> np.ndarray:

@@ -7,14 +7,13 @@ import numpy as np
 
 from gaitav.errors import GaitavError
 from gaitav.evaluation.splits import shuffled
-from gaitav.gait.body_frame import body_signal
 from gaitav.gait.runs import Run
 from gaitav.gait.training import Progress
 from gaitav.gait.walk_learner import WalkData, WalkRecipe, walk_learner
 from gaitav.gait.walk_network import WalkNetwork, WalkSizes
-from gaitav.gait.walker import WINDOW_STRIDE, log_odds
+from gaitav.gait.walker import log_odds, walk_windows
 from gaitav.gait.waves import Outcome
-from gaitav.gait.windows import recording_means, sliding_windows
+from gaitav.gait.windows import recording_means
 from gaitav.io.recordings import ADULT_AGE, Corpus, Subject
 from gaitav.platt import fit_sigmoid
 
@@ -57,10 +56,11 @@ def train_ensembles(
     owners = np.array([each.subject.id for each in walks])
     male = np.array([_MALE.get(subjects[owner].gender, np.nan) for owner in owners], np.float32)
     age = np.array([subjects[owner].age for owner in owners], np.float32)
-    signals = [body_signal(each.signal, sizes.crop) for each in walks]
-    windows = sliding_windows(signals, sizes.crop, WINDOW_STRIDE)
-    lengths = np.array([len(signal) for signal in signals], np.int32)
-    data = WalkData(windows.signal, windows.position[windows.start == 0], lengths, male, age)
+    windows, variability = walk_windows([each.signal for each in walks], sizes.crop)
+    first = windows.position[windows.start == 0]
+    data = WalkData(
+        windows.signal, first, np.diff(first, append=np.int32(len(windows.signal))), variability, male, age
+    )
     judged = np.arange(len(walks)) < len(corpus.recordings)
 
     runs, scored = {}, {}

@@ -84,7 +84,8 @@ class Joint:
 
 BEST = Joint()
 FAST = Joint(
-    WalkSizes(64, (16, 32, 48), (5, 5, 3), (2, 2, 2)), WalkRecipe(members=1, steps=500, learning_rate=1e-2)
+    WalkSizes(64, (16, 32, 48), (5, 5, 3), (2, 2, 2), 32),
+    WalkRecipe(members=1, steps=500, learning_rate=1e-2),
 )
 
 

@@ -20,7 +20,7 @@ Taps = Sequence[Float[ArrayLike, "channels filters"]]
 
 
 class ConvPool(nn.Module):
-    """`nn.Conv` followed by `nn.max_pool`, both with SAME padding, on `[time, batch, channels]`.
+    """`nn.Conv` with `padding`, then `nn.max_pool` with SAME padding, on `[time, batch, channels]`.
 
     `nn.Conv`'s `kernel[i]` is the parameter `tap_i` here: slicing one array would copy it in every step.
     """
@@ -30,6 +30,7 @@ class ConvPool(nn.Module):
     stride: int = 1
     pool: int = 1
     pool_stride: int = 1
+    padding: str = "SAME"
 
     @nn.compact
     def __call__(self, inputs: Float[Array, "time batch channels"]) -> Float[Array, "pooled batch filters"]:
@@ -37,7 +38,9 @@ class ConvPool(nn.Module):
         shape = (inputs.shape[-1], self.filters)
         taps = [self.param(f"tap_{index}", lecun_normal, shape) for index in range(self.kernel)]
         bias = self.param("bias", nn.initializers.zeros, (self.filters,))
-        return conv_pool(inputs, taps, self.stride, self.pool, self.pool_stride) + bias[None, None]
+        return (
+            conv_pool(inputs, taps, self.stride, self.pool, self.pool_stride, self.padding) + bias[None, None]
+        )
 
 
 def check_layer_counts(sizes: Any) -> None:
@@ -54,13 +57,20 @@ def dropout(key: Array, values: Array, rate: ArrayLike) -> Array:
 
 
 def conv_pool(
-    inputs: Float[Array, "time batch channels"], taps: Taps, stride: int, pool: int, pool_stride: int
+    inputs: Float[Array, "time batch channels"],
+    taps: Taps,
+    stride: int,
+    pool: int,
+    pool_stride: int,
+    padding: str = "SAME",
 ) -> Float[Array, "pooled batch filters"]:
     """The maxima of a convolution, computed only where the pool reads it."""
     weights = list(map(jnp.asarray, taps))
-    if (len(taps), stride, pool, pool_stride) == (2, 1, 2, 2):
+    if (len(taps), stride, pool, pool_stride, padding) == (2, 1, 2, 2, "SAME"):
         return _conv_pool_of_pairs(inputs, weights)
     length, before, after = _same_padding(len(inputs), len(taps), stride)
+    if padding == "VALID":
+        length, before, after = (len(inputs) - len(taps)) // stride + 1, 0, 0
     pooled, pool_before, _ = _same_padding(length, pool, pool_stride)
     padded = _pad_time(inputs, before, after)
     kernel = jnp.concatenate(weights)

@@ -11,8 +11,9 @@ from jaxtyping import Array
 
 from gaitav.gait.ages import soft_age_labels
 from gaitav.gait.augment import augment
+from gaitav.gait.body_frame import Walk
 from gaitav.gait.training import Batch, Learner, RunInputs
-from gaitav.gait.walk_network import WalkNetwork, symmetric_logits
+from gaitav.gait.walk_network import WalkNetwork, combined_logits
 from gaitav.gait.windows import gather_windows
 from gaitav.settings import check_settings, setting
 
@@ -24,15 +25,15 @@ _WARM_UP_SHARE = 0.1
 @dataclasses.dataclass(frozen=True)
 class WalkRecipe:
     members: int = setting(8, "Networks in a split's ensemble.", 1, 1000)
-    steps: int = setting(2000, "Steps of each member, rounded up to whole epochs.", 1, 10**7)
+    steps: int = setting(3000, "Steps of each member, rounded up to whole epochs.", 1, 10**7)
     batch_size: int = setting(64, "Windows in a step.", 1, 10**5)
     learning_rate: float = setting(4e-3, "The highest learning rate.", 0, float(np.finfo(np.float32).max))
     weight_decay: float = setting(0.05, "The weights' decay, per unit of learning rate.", 0, 100)
     dropout_rate: float = setting(0.1, "The share of the features that training drops.", 0, 0.99)
+    age_weight: float = setting(0.5, "The weight of the convolutions' age loss; gender's is 1.", 0, 100)
     turn_degrees: float = setting(8.0, "The deviation of a training window's turn about each axis.", 0, 180)
-    gain_spread: float = setting(0.1, "The deviation of a training window's log gain.", 0, 2)
-    mirror_share: float = setting(0.5, "The share of training windows with left and right swapped.", 0, 1)
-    no_gyroscope_share: float = setting(0.25, "The share of training windows without a gyroscope.", 0, 1)
+    gain_spread: float = setting(0.1, "The deviation of each channel's log gain in training.", 0, 2)
+    no_gyroscope_share: float = setting(0.5, "The share of training windows without a gyroscope.", 0, 1)
 
     def __post_init__(self) -> None:
         check_settings(self)
@@ -50,6 +51,7 @@ class WalkData(NamedTuple):
     signal: Any  # [samples, 6], all walks end to end
     first: Any  # [walks], each one's first sample
     length: Any
+    variability: Any
     male: Any  # 1, 0, or NaN if unknown
     age: Any  # years, or NaN
 
@@ -58,30 +60,40 @@ def walk_learner(network: WalkNetwork) -> Learner:
     """AdamW with a warm-up and a cosine decay. It predicts the network's logits, and its accuracy is gender's."""
     crop = network.sizes.crop
 
+    def windows_at(data: WalkData, starts: Array, walks: Array) -> Walk:
+        return Walk(gather_windows(data.signal, starts, crop), data.variability[walks])
+
     def init(data: WalkData, run: RunInputs, key: Array) -> Any:
-        return network.init(key, data.signal[None, :crop])
+        return network.init(key, Walk(data.signal[None, :crop], data.variability[:1]))
 
     def loss(variables: Any, data: WalkData, run: RunInputs, batch: Batch, key: Array) -> Any:
-        first, length, male, age = (column[batch.examples] for column in data[1:])
+        first, length, male, age = (
+            each[batch.examples] for each in (data.first, data.length, data.male, data.age)
+        )
         crop_key, augment_key, dropout_key = jax.random.split(key, 3)
         starts = first + jax.random.randint(crop_key, first.shape, 0, length - crop + 1)
         windows = jax.vmap(augment, (0, 0, None))(
             jax.random.split(augment_key, len(starts)),
-            gather_windows(data.signal, starts, crop),
+            windows_at(data, starts, batch.examples),
             run.settings,
         )
-        logits, changed = network.apply(
+        opinions, changed = network.apply(
             variables, windows, True, run.settings["dropout_rate"], rngs=dropout_key, mutable=["batch_stats"]
         )
 
-        def labelled_mean(values: Array, labels: Array) -> Array:
-            weights = batch.weights * ~jnp.isnan(labels)
-            return (weights * values).sum() / jnp.maximum(weights.sum(), 1)
+        def mean_over(values: Array, known: Array) -> Array:
+            return (batch.weights * known * values).sum() / jnp.maximum((batch.weights * known).sum(), 1)
 
-        gender_loss = optax.sigmoid_binary_cross_entropy(logits[:, 0], jnp.nan_to_num(male))
-        age_loss = optax.softmax_cross_entropy(logits[:, 1:], soft_age_labels(jnp.nan_to_num(age)))
-        accuracy = labelled_mean((logits[:, 0] > 0) == male, male)
-        return labelled_mean(gender_loss, male) + labelled_mean(age_loss, age), (accuracy, changed)
+        def age_loss(logits: Array, known: Array) -> Array:
+            return mean_over(optax.softmax_cross_entropy(logits, soft_age_labels(jnp.nan_to_num(age))), known)
+
+        has_gender, has_age = ~jnp.isnan(male), ~jnp.isnan(age)
+        total = (
+            mean_over(optax.sigmoid_binary_cross_entropy(opinions.male, jnp.nan_to_num(male)), has_gender)
+            + run.settings["age_weight"] * age_loss(opinions.age_by_shape, has_age)
+            + age_loss(opinions.age_by_variability, has_age & opinions.has_variability)
+        )
+        return total, (mean_over((opinions.male > 0) == male, has_gender), changed)
 
     def optimizer(run: RunInputs) -> optax.GradientTransformation:
         def rate(step: Any) -> Array:  # optax's schedules cannot take a traced length
@@ -95,6 +107,7 @@ def walk_learner(network: WalkNetwork) -> Learner:
         return optax.adamw(rate, weight_decay=run.settings["weight_decay"], mask=matrices)
 
     def predict(data: WalkData, run: RunInputs, variables: Any, examples: Array) -> Array:
-        return symmetric_logits(network, variables, gather_windows(data.signal, examples, crop))
+        walks = jnp.searchsorted(data.first, examples, side="right") - 1
+        return combined_logits(network, variables, windows_at(data, examples, walks))
 
     return Learner(init, loss, optimizer, predict)

@@ -9,14 +9,14 @@ import numpy as np
 
 from gaitav.errors import GaitavError
 from gaitav.gait.ages import median_age, teen_log_odds
-from gaitav.gait.body_frame import BODY_RATE, body_signal
-from gaitav.gait.walk_network import WalkNetwork, WalkSizes, symmetric_logits
-from gaitav.gait.windows import recording_means, sliding_windows
+from gaitav.gait.body_frame import Walk, body_walk
+from gaitav.gait.walk_network import WalkNetwork, WalkSizes, combined_logits
+from gaitav.gait.windows import Windows, recording_means, sliding_windows
 from gaitav.io.recordings import SAMPLE_RATE
 
-__all__ = ["WINDOW_STRIDE", "WalkPredictions", "Walker", "calibrated", "log_odds", "predict_walks"]
+__all__ = ["WalkPredictions", "Walker", "calibrated", "log_odds", "predict_walks", "walk_windows"]
 
-WINDOW_STRIDE = BODY_RATE // 3
+_WINDOW_STRIDE = 11  # odd, so that windows meet the convolutions' strides in every phase
 _WINDOWS_PER_CALL = 64
 
 
@@ -52,14 +52,21 @@ def predict_walks(walker: Walker, signals: Sequence[np.ndarray]) -> WalkPredicti
     if not len(signals):
         return WalkPredictions(*np.zeros((3, 0)))
     length = walker.sizes.crop
-    windows = sliding_windows([body_signal(signal, length) for signal in signals], length, WINDOW_STRIDE)
+    windows, variability = walk_windows(signals, length)
     variables, count = jax.device_put(walker.variables), len(windows.position)
     blocks = []
     for start in range(0, count, _WINDOWS_PER_CALL):
-        positions = windows.position.take(start + np.arange(_WINDOWS_PER_CALL), mode="clip")
-        block = windows.signal[np.add.outer(positions, np.arange(length))]
+        rows = np.minimum(start + np.arange(_WINDOWS_PER_CALL), count - 1)
+        samples = np.add.outer(windows.position[rows], np.arange(length))
+        block = Walk(windows.signal[samples], variability[windows.recording[rows]])
         blocks.append(np.asarray(_mean_logits(walker.sizes, variables, block)))
     return calibrated(recording_means(windows.recording, np.concatenate(blocks)[:count])[1], walker.slopes)
+
+
+def walk_windows(signals: Sequence[np.ndarray], length: int) -> tuple[Windows, np.ndarray]:
+    """The windows that a verdict averages, in the body's axes, and each recording's stride variability."""
+    turned, variability = zip(*(body_walk(signal, length) for signal in signals), strict=True)
+    return sliding_windows(turned, length, _WINDOW_STRIDE), np.stack(variability)
 
 
 def log_odds(logits: np.ndarray) -> np.ndarray:
@@ -74,7 +81,5 @@ def calibrated(logits: np.ndarray, slopes: np.ndarray) -> WalkPredictions:
 
 
 @functools.partial(jax.jit, static_argnums=0)
-def _mean_logits(sizes: WalkSizes, variables: Any, windows: Any) -> jax.Array:
-    return jax.lax.map(lambda member: symmetric_logits(WalkNetwork(sizes), member, windows), variables).mean(
-        0
-    )
+def _mean_logits(sizes: WalkSizes, variables: Any, windows: Walk) -> jax.Array:
+    return jax.lax.map(lambda member: combined_logits(WalkNetwork(sizes), member, windows), variables).mean(0)

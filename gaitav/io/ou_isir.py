@@ -15,9 +15,9 @@ __all__ = [
     "Part",
     "default_part",
     "find_root",
-    "manual_parts",
     "read_part",
     "read_signal",
+    "slope_parts",
     "source_files",
 ]
 
@@ -75,11 +75,13 @@ def default_part(root: Path) -> str:
     return "paper" if (root / _PROTOCOL).is_file() and (root / _AUTOMATIC).is_dir() else "manual_center"
 
 
-def manual_parts(root: Path) -> list[str]:
-    """The manually extracted parts that the copy has recordings of."""
-    return [
-        name for name, part in PARTS.items() if name.startswith("manual_") and _matching_files(root, part)
-    ]
+def slope_parts(root: Path, part: Part) -> list[str]:
+    """The part that holds the same sensor's walks on slopes, if the copy has it."""
+    sensor = part.folder.replace(_AUTOMATIC, "ManualExtractionData/IMUZCenter")
+    slopes = {
+        name: each for name, each in PARTS.items() if name.endswith("_slopes") and each.folder == sensor
+    }
+    return [name for name, each in slopes.items() if _matching_files(root, each)]
 
 
 def source_files(root: Path, part: Part) -> list[Path]:

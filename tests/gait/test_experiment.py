@@ -96,11 +96,13 @@ def test_every_output_says_synthetic(finished):
     assert [path.stem for path in tables] == [
         "age",
         "age_validation",
+        "calibration",
+        "errors",
         "gender",
         "gender_validation",
         "settings",
     ]
-    assert len(list(folder.glob("figures/*.pdf"))) == 6
+    assert len(list(folder.glob("figures/*.pdf"))) == 8
     assert all("SYNTHETIC" in path.read_text() for path in [*tables, folder / "report.html"])
     assert results["data"]["synthetic"] and results["versions"]["jax"]
 

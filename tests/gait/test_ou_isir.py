@@ -113,3 +113,10 @@ def test_the_real_recordings(real_data):
     assert (len({each.subject for each in recordings}), len(recordings), excluded) == (496, 992, {})
     assert np.mean([each.signal[:, 4].mean() for each in recordings]) == pytest.approx(-1, abs=0.1)
     assert len(read(root, "automatic")[0][0].signal) == 536  # its header says 535
+
+
+def test_slope_walks_of_the_same_sensor_serve_training_only(ou_isir_copy):
+    corpus = OuIsir(source_dir=ou_isir_copy).corpus_with()
+    assert (len(corpus.recordings), len(corpus.training_only)) == (40, 48)
+    assert all(each.name.startswith("manual_center_slopes/") for each in corpus.training_only)
+    assert not OuIsir(source_dir=ou_isir_copy, config="manual_android").corpus_with().training_only

@@ -1,0 +1,217 @@
+import csv
+import dataclasses
+import functools
+import json
+import math
+import re
+
+import flax.linen as nn
+import jax
+import numpy as np
+import pytest
+from scipy import signal as filters
+from scipy.spatial.transform import Rotation
+
+from gaitav.errors import GaitavError
+from gaitav.gait.ages import AGE_CLASSES, median_age, soft_age_labels, teen_log_odds
+from gaitav.gait.augment import augment
+from gaitav.gait.body_frame import MIRROR, body_walk
+from gaitav.gait.ensemble import train_ensembles
+from gaitav.gait.experiment import plan_experiment, run_experiment
+from gaitav.gait.joint import BEST, FAST, Joint, fit_walker, load_walker
+from gaitav.gait.layers import ConvPool
+from gaitav.gait.protocol import Protocol
+from gaitav.gait.simulator import simulate_recordings
+from gaitav.gait.training import Progress, init_state, train_steps
+from gaitav.gait.variability import stride_variability
+from gaitav.gait.walk_learner import WalkRecipe
+from gaitav.gait.walk_network import WalkSizes
+from gaitav.gait.walker import predict_walks
+from gaitav.gait.waves import Outcome
+from gaitav.io.recordings import Corpus
+from gaitav.parallel import map_runs, run_mesh, stack_runs
+
+SMALL = Joint(WalkSizes(48, (12, 16), (5, 3), (2, 2), 8), WalkRecipe(2, 250, 32, learning_rate=1e-2))
+WALKS = simulate_recordings(120)
+
+
+def pendulum(samples=500):
+    """An inverted pendulum: slowest, and accelerating downward most, at the top of each step."""
+    step = 2 * np.pi * 1.9 * np.arange(samples) / 100
+    sideways, up, forward = 0.1 * np.sin(step / 2), 1 - 0.3 * np.cos(step), 0.2 * np.sin(step)
+    return np.column_stack(
+        [0.2 * np.sin(step), 0.4 * np.cos(step / 2), 0.3 * np.sin(1.5 * step), sideways, up, forward]
+    )
+
+
+def turned(signal, seed):
+    return Rotation.random(rng=seed).apply(signal.reshape(-1, 3).astype(float)).reshape(signal.shape)
+
+
+def without_training(calls):
+    """Stands in for `train_runs`, to show what it would be given."""
+
+    def train(learner, data, runs):
+        calls.append((learner, data, runs))
+        return [Outcome(Progress(0, 0), np.ones((len(run.scored_examples), 1 + AGE_CLASSES))) for run in runs]
+
+    return train
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("joint")
+    plan = plan_experiment(
+        Corpus("SYNTHETIC", WALKS, synthetic=True), [3], SMALL, Protocol(validation_share=0.1)
+    )
+    run_experiment(plan, folder)
+    return folder, load_walker(folder, 3)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_bodys_axes_are_found_under_any_mounting(seed):
+    walk = pendulum()
+    expected = filters.resample_poly(walk - [[0, 0, 0, 0, 1, 0]], 1, 2)
+    np.testing.assert_allclose(body_walk(turned(walk, seed)).signal[10:-10], expected[10:-10], atol=0.015)
+    real = WALKS[seed].signal
+    jax.tree.map(
+        functools.partial(np.testing.assert_allclose, atol=1e-4),
+        body_walk(turned(real, seed)),
+        body_walk(real),
+    )
+
+
+def test_the_other_sign_of_acceleration_is_a_mirror_image():
+    flipped = body_walk(WALKS[0].signal * [[1, 1, 1, -1, -1, -1]]).signal
+    np.testing.assert_allclose(flipped, body_walk(WALKS[0].signal).signal * MIRROR[None], atol=1e-5)
+
+
+@pytest.mark.parametrize("samples", [300, 600, 6000])
+def test_variability_is_the_power_of_what_does_not_repeat_at_any_length(samples):
+    noisy = pendulum(samples) + np.random.default_rng(0).normal(0, 0.05, (30, samples, 6))
+    levels = np.mean([np.exp(stride_variability(walk, 100.0)[4:]) for walk in noisy], axis=(0, 2))
+    np.testing.assert_allclose(levels, 2 * 0.05**2 * np.array([4, 5]) / 100, rtol=0.1)  # white, in 7-11-16 Hz
+
+
+def test_variability_is_missing_without_a_gyroscope_or_a_second_stride():
+    assert np.isnan(body_walk(pendulum()[:, 3:]).variability).all(axis=0).tolist() == [True] * 3 + [False] * 3
+    short = body_walk(pendulum(110), 64)
+    assert np.isnan(short.variability).all() and short.signal.shape == (64, 6)
+
+
+def test_age_group_and_years_always_agree():
+    logits = np.random.default_rng(0).normal(0, 3, (500, AGE_CLASSES))
+    assert ((teen_log_odds(logits) > 0) == (median_age(logits) < 19.5)).all()
+    ages = np.array([5.0, 12, 19, 20, 45, 70])
+    labels = np.log(np.asarray(soft_age_labels(jax.numpy.asarray(ages)), float) + 1e-30)
+    np.testing.assert_allclose(median_age(labels), ages, rtol=0.01)
+
+
+def test_augmentation_with_no_spread_only_mirrors_and_drops():
+    walk = jax.device_put(body_walk(WALKS[0].signal))
+    recipe = WalkRecipe(turn_degrees=0.0, gain_spread=0.0, no_gyroscope_share=1.0)
+    changed = jax.vmap(augment, (0, None, None))(
+        jax.random.split(jax.random.key(0), 8), walk, jax.device_put(recipe.traced)
+    )
+    signs = np.round(
+        np.sum(changed.signal * walk.signal[None], axis=1) / np.sum(walk.signal**2, axis=0)[None], 4
+    )
+    assert set(map(tuple, signs.tolist())) == {(0, 0, 0, 1, 1, 1), (0, 0, 0, -1, 1, 1)}
+    assert np.isnan(changed.variability[..., :3]).all() and np.isfinite(changed.variability[..., 3:]).all()
+
+
+@pytest.mark.parametrize(("kernel", "stride"), [(5, 2), (2, 1), (3, 3)])
+def test_valid_convolution_equals_flaxs(kernel, stride):
+    inputs = jax.random.normal(jax.random.key(0), (17, 2, 3))
+    outputs, variables = ConvPool(4, kernel, stride, padding="VALID").init_with_output(
+        jax.random.key(1), inputs
+    )
+    weights = {"kernel": np.stack([variables["params"][f"tap_{tap}"] for tap in range(kernel)])}
+    expected = nn.Conv(4, kernel, stride, "VALID", use_bias=False).apply(
+        {"params": weights}, inputs.swapaxes(0, 1)
+    )
+    np.testing.assert_allclose(outputs.swapaxes(0, 1), expected, atol=1e-5)
+
+
+def test_no_walk_of_a_scored_subject_trains_a_member():
+    corpus = Corpus("SYNTHETIC", WALKS[:80:2], training_only=WALKS[1:100:2])
+    ids, calls = [subject.id for subject in corpus.subjects], []
+    (ensemble,) = train_ensembles(
+        corpus, {"a": ids[:30]}, BEST.sizes, BEST.recipe, without_training(calls)
+    ).values()
+    ((_, data, runs),) = calls
+    assert len(data.first) == 80  # ten training-only walks are of strangers
+    for run in runs:
+        scored = set(np.searchsorted(data.first, run.scored_examples, "right") - 1)
+        assert set(run.train_examples) == {walk for walk in range(80) if walk % 40 not in scored}
+    assert ensemble.held_out.recording.tolist() == list(range(30))
+    assert ensemble.unseen.recording.tolist() == list(range(30, 40))
+
+
+def test_one_model_serves_every_experiment_and_reloads(finished):
+    folder, walker = finished
+    signals = {each.name: each.signal for each in WALKS}
+    ages, predictions = (
+        list(csv.DictReader((folder / f"{name}.csv").read_text().splitlines()))
+        for name in ("ages", "predictions")
+    )
+    assert list(ages[0]) == ["split", "subject", "recording", "age", "predicted"]
+    p_male, p_teen, years = predict_walks(walker, [signals[row["recording"]] for row in ages])
+    np.testing.assert_allclose([float(row["predicted"]) for row in ages], years, atol=1e-3)
+    place = {row["recording"]: number for number, row in enumerate(ages)}
+    expected = [
+        (p_male if "gender" in row["experiment"] else p_teen)[place[row["recording"]]] for row in predictions
+    ]
+    np.testing.assert_allclose([float(row["probability"]) for row in predictions], expected, atol=1e-4)
+    assert len(predictions) == 4 * len(ages)
+
+    results = json.loads((folder / "results.json").read_text())
+    errors = np.abs(years - [float(row["age"]) for row in ages])
+    assert results["years"]["test"]["mean"] == pytest.approx(errors.mean(), abs=1e-3)
+    groups = [group for band in results["years"]["errors"].values() for group in band.values()]
+    assert sum(2 * group["subjects"] * group["mean"] for group in groups) == pytest.approx(
+        errors.sum(), abs=0.1
+    )
+    assert all(
+        results["experiments"][name]["test"]["recording"]["auc"]["mean"] > 0.7
+        for name in ("gender_all", "age_all")
+    )
+
+
+def test_the_mounting_changes_no_answer(finished):
+    signals = [each.signal for each in WALKS[:6]] + [WALKS[6].signal[:, 3:], WALKS[7].signal[:100]]
+    moved = [turned(signal, seed) for seed, signal in enumerate(signals)]
+    moved[0][:, 3:] *= -1
+    np.testing.assert_allclose(
+        predict_walks(finished[1], moved), predict_walks(finished[1], signals), atol=1e-3
+    )
+
+
+@pytest.mark.parametrize(
+    "signal", [np.ones((99, 6)), np.ones((200, 4)), np.ones(600), np.full((200, 3), np.nan)]
+)
+def test_what_is_no_walks_array_is_refused(finished, signal):
+    with pytest.raises(GaitavError, match="walk 1, of shape"):
+        predict_walks(finished[1], [WALKS[0].signal, signal])
+
+
+def test_a_task_without_labels_gets_no_answer(tmp_path):
+    ageless = [each._replace(subject=each.subject._replace(age=math.nan)) for each in WALKS[:32]]
+    method = Joint(SMALL.sizes, dataclasses.replace(SMALL.recipe, steps=5))
+    walker, recordings, (p_male, p_teen, age) = fit_walker(Corpus("SYNTHETIC", ageless), method, tmp_path)
+    assert len(recordings) == 8 and np.isfinite(p_male).all() and np.isnan([p_teen, age]).all()
+    assert np.isnan(predict_walks(walker, [WALKS[40].signal]).age).all()
+
+
+@pytest.mark.parametrize(("platform", "method"), [("tpu", BEST), ("cuda", FAST)])
+def test_training_lowers_for_accelerators_without_communication(platform, method):
+    corpus, calls, mesh = Corpus("SYNTHETIC", WALKS[:8]), [], run_mesh()
+    trained_on = {"a": [subject.id for subject in corpus.subjects]}
+    train_ensembles(corpus, trained_on, method.sizes, method.recipe, without_training(calls))
+    ((learner, data, (run, *_)),) = calls
+    inputs, batches = stack_runs([(run.inputs, run.batches(0, 2))] * 4, mesh)
+    state = jax.eval_shape(map_runs(functools.partial(init_state, learner), mesh), data, inputs)
+    train = map_runs(functools.partial(train_steps, learner), mesh)
+    text = jax.export.export(train, platforms=[platform])(data, state, inputs, batches).mlir_module()
+    assert "dot_general" in text
+    assert not re.search("f64|callback|all_reduce|all_gather|all_to_all|collective_permute|convolution", text)
