@@ -71,7 +71,7 @@ def _noise(rng: np.random.Generator, speech: np.ndarray, sample_rate: int) -> np
     if rng.random() < 0.35:
         return _coloured(rng, _babble(rng, speech), sample_rate, 0.0, 4.0)
     hiss = rng.standard_normal(len(speech), np.float32)
-    steps = 2 + int(len(speech) / sample_rate * _log_uniform(rng, 0.5, 16))
+    steps = 2 + int(len(speech) / sample_rate * _log_uniform(rng, 0.5, 16.0))
     level_db = rng.normal(0, rng.uniform(0, 6), steps)
     swell = 10 ** (np.interp(np.linspace(0, steps - 1, len(speech)), np.arange(steps), level_db) / 20)
     return _coloured(rng, hiss, sample_rate, rng.uniform(0, 7), 5.0) * swell

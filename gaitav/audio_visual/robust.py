@@ -64,11 +64,11 @@ def probability(model: RobustModel, evidence: Evidence) -> float:
     inputs = (thinned(evidence.features, _MAX_ROWS) - model.mean) / model.scale
     scores = kernel_product(inputs, model.support, model.weights[:, None], float(model.gamma))
     slope = np.exp(model.log_slope + model.quality_slopes @ np.clip(evidence.quality, *model.quality_range))
-    log_odds = np.clip(slope * (scores.mean() + model.intercept), -_MAX_LOG_ODDS, _MAX_LOG_ODDS)
+    log_odds = np.clip(slope * (scores.mean(dtype=float) + model.intercept), -_MAX_LOG_ODDS, _MAX_LOG_ODDS)
     return float(1 / (1 + np.exp(-log_odds)))
 
 
-def fuse_probabilities(*probabilities: ArrayLike) -> np.ndarray:
+def fuse_probabilities(*probabilities: ArrayLike | float) -> np.ndarray:
     """Adds the modalities' log-odds, which is Bayes's rule if their errors are independent. NaN has no vote.
 
     Each modality's sigmoid follows the file's quality, so its weight here does too, and nothing is left to tune:

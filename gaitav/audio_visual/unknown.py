@@ -37,7 +37,7 @@ def accuracy_interval(draws: Sequence[Judged]) -> dict[str, float]:
         for recording, decided in zip(recordings, decide(or_half(probabilities)), strict=True)
     ]
     draw, recordings, _ = draws[0]
-    right, seeds, subjects = zip(*rows, strict=True)
+    right, seeds, subjects = map(np.array, zip(*rows, strict=True))
     interval = mean_interval(right, seeds, subjects, len({r.subject for r in recordings}) / len(draw.train))
     return {name: min(max(value, 0.0), 1.0) for name, value in interval._asdict().items()}
 

@@ -20,7 +20,7 @@ _SWEEP_LABELS = {
     "robust_face": "robust_face: the voice is missing",
     "robust_voice": "robust_voice: the face is missing",
 }
-_INTERVALS = "95% intervals count each subject once, however many draws test them; where no file is wrong they are empty."
+_INTERVALS = "95% intervals allow for draws that share subjects. Without any error they shrink to a point."
 
 
 def _headline(results: Results) -> list[str]:

@@ -42,7 +42,7 @@ def test_results_can_be_recomputed_from_the_csv_files(run):
         assert int(label) == int(subject[-1]) % 2
         group = "known" if int(known) else "unknown"
         right[system, condition, group, int(seed)].append((float(probability) > 0.5) == int(label))
-    assert len(right) == (14 + 12 * 2 * 4) * 3 * 2 * 2
+    assert len(right) == (14 + 12 * 2 * 4 + 3) * 3 * 2 * 2
     for (system, condition, group, seed), outcomes in right.items():
         stored = results["scores"][system][condition]["file"][group]["accuracy"]["values"]
         assert stored[seed - 3] == pytest.approx(np.mean(outcomes))
@@ -53,17 +53,37 @@ def test_synthetic_people_pass_through_the_detectors_and_are_recognised(run):
     for sizes in results["data"]["sets"][0]:
         assert sizes["images_with_a_face"] >= 0.8 * sizes["images"] > 0
         assert sizes["voiced_frames"] > 10 * sizes["files"]
-    for system in ["f0", "plp19_delta", "fisherfaces", "f0+fisherfaces_sum"]:
+    for system in [
+        "f0",
+        "plp19_delta",
+        "fisherfaces",
+        "f0+fisherfaces_sum",
+        "robust_voice",
+        "robust_face",
+        "robust",
+    ]:
         assert results["scores"][system]["controlled"]["file"]["all"]["accuracy"]["mean"] > 0.7
     assert "not tested" not in {finding["verdict"] for finding in results["findings"]}
+
+
+def test_intervals_and_the_noise_sweep_agree_with_the_scores(run):
+    results = run[2]
+    sweep = results["noise_sweep"]
+    assert min(sweep["snr_db"]) == -5
+    for system in ["robust_voice", "robust_face", "robust"]:
+        interval = results["unknown_subjects"][system]["adverse"]["accuracy"]
+        mean = results["scores"][system]["adverse"]["file"]["unknown"]["accuracy"]["mean"]
+        assert interval["low"] <= interval["mean"] == pytest.approx(mean)
+        assert sweep["accuracy"][system][sweep["snr_db"].index(5)] == interval
 
 
 def test_the_report_has_the_papers_figures_and_names_its_data(run):
     folder = run[1]
     figures = {path.stem for path in folder.glob("figures/*.pdf")}
-    assert figures == {"fig2_audio", "audio_features", "fig3_visual", "faces", "fig4_rules", "fig5_weights"}
+    papers = {"fig2_audio", "audio_features", "fig3_visual", "faces", "fig4_rules", "fig5_weights"}
+    assert figures == papers | {"reliability", "coverage", "noise_sweep"}
     texts = [folder / "report.html", folder / "results.json", *folder.glob("tables/*.tex")]
-    assert len(texts) == 9
+    assert len(texts) == 13
     assert all("SYNTHETIC" in path.read_text() and "simulated" in path.read_text() for path in texts)
 
 

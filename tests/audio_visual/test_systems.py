@@ -5,6 +5,7 @@ from gaitav.audio_visual.features import Features
 from gaitav.audio_visual.findings import check_findings
 from gaitav.audio_visual.predict import predict_draw
 from gaitav.audio_visual.protocol import draw_subjects, role_mask
+from gaitav.audio_visual.robust import Evidence
 from gaitav.audio_visual.scores import prediction_rows, score
 from gaitav.audio_visual.systems import SYSTEMS, fusions, select_systems
 from gaitav.errors import GaitavError
@@ -42,6 +43,24 @@ def test_test_recordings_influence_nothing_but_their_own_result(features):
             assert after[system][condition].tuned == prediction.tuned
             assert after[system][condition].files[0] == pytest.approx(prediction.files[0], abs=1e-9)
             assert not np.allclose(after[system][condition].files, prediction.files)
+
+
+def test_robust_learns_from_the_training_files_alone():
+    rng, names = np.random.default_rng(0), select_systems(["robust"])
+    views = [[Evidence(np.float32(rng.normal(male, 1, (5, 3))), rng.random(2))] for male in MALE]
+    trains = role_mask(RECORDINGS, DRAW, "train")
+    spoiled = [
+        v if kept else [Evidence(v[0].features + 9, -v[0].quality)]
+        for v, kept in zip(views, trains, strict=True)
+    ]
+    before, after = (
+        predict_draw(
+            Features(RECORDINGS, {}, np.ones(48), dict.fromkeys(names[:2], each)), names, DRAW, GRID
+        ).models
+        for each in (views, spoiled)
+    )
+    assert list(before) == ["robust_voice", "robust_face"]
+    np.testing.assert_equal(before, after)
 
 
 def test_weights_are_tuned_in_the_tests_condition(features):

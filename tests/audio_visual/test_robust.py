@@ -1,0 +1,178 @@
+"""The system `robust` as a library user meets it."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from scipy import signal, special
+from sklearn.svm import SVC
+
+from gaitav import svm
+from gaitav.audio.degrade import generated_noise, generated_room, noisy_room, poor_microphone
+from gaitav.audio.synthetic import Voice, speak
+from gaitav.audio_visual.robust import Evidence, RobustModel, fuse_probabilities, probability
+from gaitav.audio_visual.robust_face import face_evidence, find_heads
+from gaitav.audio_visual.robust_training import (
+    VOICE,
+    choose_files,
+    fit_face,
+    fit_views,
+    fit_voice,
+    voice_views,
+)
+from gaitav.audio_visual.robust_voice import voice_evidence
+from gaitav.errors import GaitavError
+from gaitav.vision.degrade import poor_camera, poor_light
+from gaitav.vision.synthetic import Looks, photograph
+
+MALE = np.arange(8) % 2 == 1
+TIME = np.arange(32000) / 16000
+
+
+def utterance(seed, male):
+    rng = np.random.default_rng(seed)
+    return speak(rng, Voice((115 if male else 210) * rng.uniform(0.9, 1.1), 1.0 if male else 1.17, 0.05), 1.5)
+
+
+def portrait(seed, male):
+    looks = (0.97, 0.06, 0.28, 0.09, 0.12, 0.2) if male else (0.88, 0.04, 0.33, 0.115, 0.01, 1.1)
+    return photograph(np.random.default_rng(seed), Looks(*looks, 0.8, 0.3))
+
+
+@pytest.fixture(scope="module")
+def voice_model():
+    waveforms = [utterance(seed, male) for seed, male in enumerate(MALE)]
+    return fit_voice([*waveforms, 0 * TIME], [*MALE, True], range(9))
+
+
+@pytest.fixture(scope="module")
+def face_model():
+    heads = [find_heads([portrait(seed, male)]) for seed, male in enumerate(MALE)]
+    return fit_face([*heads, []], [*MALE, True], range(9))
+
+
+@pytest.mark.parametrize("male", [False, True])
+def test_new_people_are_recognised_in_conditions_that_training_never_saw(voice_model, face_model, male):
+    rng, speech, photo = np.random.default_rng(0), utterance(20, male), portrait(20, male)
+    noises, rooms = [generated_noise(rng, 16000, 2.0)], [generated_room(rng, 16000)]
+    sounds = speech, poor_microphone(rng, speech, 16000, noises), noisy_room(rng, speech, noises, rooms)
+    voices = [voice_evidence(sound) for sound in sounds]
+    faces = [face_evidence(find_heads([p])) for p in (photo, poor_camera(rng, photo), poor_light(rng, photo))]
+    assert [probability(voice_model, voice) > 0.5 for voice in voices] == [male] * 3
+    assert [probability(face_model, face) > 0.5 for face in faces] == [male] * 3
+    assert voices[0].quality[0] > voices[1].quality[0] > voices[2].quality[0]
+    assert faces[1].quality[0] < faces[0].quality[0]
+    assert faces[2].quality[1] > faces[0].quality[1]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda x: x * 1e-6,
+        lambda x: np.int16(x * 20000),
+        lambda x: x + 0.3,
+        lambda x: signal.resample_poly(signal.resample_poly(x, 1, 2), 2, 1),
+        lambda x: np.pad(x, 300_000),
+    ],
+    ids=["quiet", "pcm", "offset", "8 kHz", "long silences"],
+)
+def test_a_twin_gets_the_same_log_odds(voice_model, change):
+    speech = utterance(21, True)
+    odds = special.logit([probability(voice_model, voice_evidence(x)) for x in (speech, change(speech))])
+    assert odds[1] == pytest.approx(odds[0], rel=0.05)
+
+
+@pytest.mark.parametrize(
+    "sound",
+    [
+        TIME[:0],
+        TIME[:100],
+        0 * TIME,
+        np.random.default_rng(0).normal(size=len(TIME)),
+        signal.sawtooth(2 * np.pi * 100 * TIME),
+        np.sin(2 * np.pi * 220 * TIME) * (TIME % 1 < 0.5),
+    ],
+    ids=["empty", "short", "silence", "hiss", "hum", "beeps"],
+)
+def test_what_is_not_speech_gets_no_answer(voice_model, sound):
+    assert np.isnan(probability(voice_model, voice_evidence(sound)))
+    assert voice_views(sound) == []
+
+
+def test_a_picture_without_a_face_gets_no_answer(face_model):
+    assert np.isnan(probability(face_model, face_evidence(find_heads([portrait(0, True) * 0]))))
+
+
+def test_a_model_survives_npz(voice_model, tmp_path):
+    np.savez(tmp_path / "voice.npz", **voice_model._asdict())
+    loaded, heard = RobustModel(**np.load(tmp_path / "voice.npz")), voice_evidence(utterance(22, False))
+    assert probability(loaded, heard) == probability(voice_model, heard)
+
+
+def test_scoring_a_voice_imports_nothing_slow():
+    code = "import sys, gaitav.audio_visual.robust_voice; print({'sklearn', 'scipy.signal', 'cv2'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_the_modality_of_better_quality_wins_a_disagreement():
+    rng, male = np.random.default_rng(0), np.arange(200) % 4 == 1
+
+    def view(centre, good):
+        return Evidence(np.float32(rng.normal(centre, 0.4 if good else 3, (1, 2))), np.array([float(good)]))
+
+    model = fit_views([[view(2 * m - 1, g) for g in (0, 1)] for m in male], male, range(200), VOICE)
+    man, woman = (
+        [
+            probability(model, Evidence(np.full((1, 2), x, np.float32), np.array([good])))
+            for good in (0.0, 1.0, 9.0)
+        ]
+        for x in (1, -1)
+    )
+    assert fuse_probabilities(man[1], woman[0]) > 0.5 > fuse_probabilities(man[0], woman[1])
+    assert man[2] == man[1]  # A quality that training never saw earns no more trust.
+
+
+def test_fusion_adds_log_odds_and_skips_what_is_missing():
+    fused = fuse_probabilities([0.8, 0.2, np.nan, 1.0], [0.8, np.nan, np.nan, 0.0])
+    np.testing.assert_allclose(fused, [16 / 17, 0.2, np.nan, 0.5], atol=1e-4)
+
+
+def test_the_folds_are_scikit_learns_svms_of_the_other_subjects():
+    rng, subjects = np.random.default_rng(0), np.arange(9).repeat(10)
+    train = svm.Examples(rng.normal(subjects[:, None] < 3, 1, (90, 2)), subjects < 3, subjects)
+    _, folds = svm.fit_with_folds(train, 1.0, 1.0)
+    assert sorted(np.concatenate([held_out for held_out, _ in folds])) == list(range(9))
+    for held_out, machine in folds:
+        rest = train.take(~np.isin(subjects, held_out))
+        expected = SVC(gamma=machine.gamma, class_weight="balanced").fit(rest.features, rest.labels)
+        kernel = np.exp(-machine.gamma * np.square(train.features[:, None] - machine.support).sum(axis=-1))
+        np.testing.assert_allclose(
+            kernel @ machine.weights + machine.intercept,
+            expected.decision_function(train.features),
+            atol=1e-2,
+        )
+
+
+def test_a_large_corpus_is_cut_to_many_subjects_of_both_genders():
+    subjects = np.arange(3000).repeat(4)
+    chosen, copies = choose_files(subjects < 1000, subjects)
+    assert (len(set(subjects[chosen])), np.sum(subjects[chosen] < 1000), copies) == (1500, 750, 3)
+    assert choose_files(MALE, range(8))[0].tolist() == list(range(8))
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda model: fit_voice([0 * TIME] * 8, MALE, range(8)), "voiced speech .* 0 female and 0 male"),
+        (lambda model: fit_face([[]] * 8, MALE, range(7)), "8 files need as many"),
+        (lambda model: fit_face([[]] * 2, ["f", "m"], range(2)), "labels must be"),
+        (lambda model: fit_face([[]] * 2, [0, 1], ["a", "a"]), "subject a is both"),
+        (lambda model: voice_evidence(TIME * np.nan), "NaN"),
+        (lambda model: voice_evidence(np.zeros((800, 2))), "one-dimensional"),
+        (lambda model: probability(model, face_evidence([])), "for voices and the other for faces"),
+    ],
+)
+def test_bad_input_is_named(voice_model, call, message):
+    with pytest.raises(GaitavError, match=message):
+        call(voice_model)
