@@ -74,10 +74,11 @@ def suppress_noise(waveform: Waveform, sample_rate: Rate, *, length: Length = No
     The arguments are those of `plp`.
     """
     valid = valid_samples(waveform, length)
+    waveform = jnp.asarray(waveform)
     hop = 2 * round(_HOP_SECONDS * sample_rate / 2)
     size, lead = _OVERLAP * hop, (_OVERLAP - 1) * hop
     starts = hop * jnp.arange(math.ceil(len(waveform) / hop) + _OVERLAP - 1)
-    samples = jnp.where(jnp.arange(len(waveform)) < valid, to_float(jnp.asarray(waveform)), 0)
+    samples = jnp.where(jnp.arange(len(waveform)) < valid, to_float(waveform), 0)
     window = np.hanning(size + 1)[None, :-1].astype(np.float32)
     padded = jnp.pad(samples, (lead, size))
     spectra = jnp.fft.rfft(windows(padded, starts, size) * window)[:, : size // 4 + 1]

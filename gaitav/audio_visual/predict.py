@@ -68,9 +68,8 @@ def _fit(features: Features, name: str, draw: Draw, grid: svm.Grid) -> dict[str,
 
 def _fit_robust(features: Features, name: str, draw: Draw) -> RobustModel:
     mask = role_mask(features.recordings, draw, "train")
-    views, recordings = (
-        list(itertools.compress(rows, mask)) for rows in (features.views[name], features.recordings)
-    )
+    views = list(itertools.compress(features.views[name], mask))
+    recordings = list(itertools.compress(features.recordings, mask))
     recipe = VOICE if ROBUST[name].modality == "audio" else FACE
     try:
         return fit_views(views, [r.male for r in recordings], [r.subject for r in recordings], recipe)
