@@ -11,6 +11,7 @@ from gaitav.audio import synthetic as voices
 from gaitav.gait import joint
 from gaitav.gait.simulator import simulate_outing, simulate_recordings
 from gaitav.gait.walk_learner import WalkRecipe
+from gaitav.gait.walk_network import WalkSizes
 from gaitav.io.tables import write_table
 from gaitav.vision import synthetic as faces
 
@@ -46,14 +47,21 @@ def study(tmp_path_factory, write_walk):
 
 
 @pytest.fixture(scope="session")
-def model(study):
+def small_gait():
+    return joint.Joint(
+        WalkSizes(64, (16,), (9,), (4,), 16), WalkRecipe(members=2, steps=200, learning_rate=0.02)
+    )
+
+
+@pytest.fixture(scope="session")
+def model(study, small_gait):
     """Runs the manual's code in the study, with a smaller gait network. It saves the model there as `model`."""
     manual, names = (Path(__file__).parents[2] / "docs" / "own_recordings.md").read_text(), {}
     for name, copy in [("0.csv", "walk.csv"), ("1.wav", "voice.wav")]:
         shutil.copy(study / name, study / copy)
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(study)
-        patch.setattr(joint, "BEST", joint.Joint(joint.FAST.sizes, WalkRecipe(members=2, steps=150)))
+        patch.setattr(joint, "BEST", small_gait)
         exec("\n".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)), names)
     assert names["answer"][:3] == ("voice.wav", "ok", "male") and (study / "walk.png").exists()
     return names["model"]

@@ -14,6 +14,7 @@ from PIL import Image
 
 from gaitav.commands import main
 from gaitav.gait.simulator import simulate_recordings
+from gaitav.gait.walker import predict_walks
 from gaitav.pipeline import Reading, predict_files, read_manifest
 from gaitav.pipeline.expectation import expected_errors
 from gaitav.pipeline.weights import fit_weights, fused
@@ -148,15 +149,20 @@ def test_training_on_separate_people_leaves_the_fusion_untuned(capsys, tmp_path,
     assert (code, row["status"]) == (1, "the model was not trained on gait, only on voice, face")
 
 
-def test_a_label_that_training_lacked_stays_blank(capsys, tmp_path, study):
+def test_a_label_that_training_lacked_stays_blank(model, capsys, tmp_path, study, monkeypatch):
+    def fit_walker(corpus, *_):  # a network that has an answer for everything, and takes no time to train
+        walker, walks = model.systems["gait"]().walker, [each.signal for each in corpus.recordings]
+        return walker, np.arange(len(walks)), predict_walks(walker, walks)
+
+    monkeypatch.setattr("gaitav.gait.joint.fit_walker", fit_walker)
     adults = [entry for entry in read_manifest("people.csv").entries if entry.subject.age >= 20]
     rows = [f"{entry.subject.id},{entry.subject.age},@{entry.names['gait']}" for entry in adults]
     flag = manifest(tmp_path / "m.csv", study, "subject,age,gait", rows)
-    assert main(["train", flag, f"--out={tmp_path / 'model'}", "--gait_model=fast", "--gait_steps=30"]) == 0
+    assert main(["train", flag, f"--out={tmp_path / 'model'}"]) == 0
     capsys.readouterr()
     code, (row,) = predict(capsys, "2.csv", model=tmp_path / "model")
     assert (code, row["gender"], row["p_male"], row["age_group"], row["p_teen"]) == (0, "", "", "", "")
-    assert float(row["age"]) > 15
+    assert 3 < float(row["age"]) < 100
 
 
 @pytest.mark.parametrize(

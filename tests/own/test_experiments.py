@@ -3,25 +3,21 @@ import pytest
 from gaitav.audio_visual import experiment as audio_visual
 from gaitav.audio_visual.config import Config
 from gaitav.gait import experiment as gait
-from gaitav.gait.joint import Joint
 from gaitav.gait.protocol import Protocol, possible_experiments
-from gaitav.gait.walk_learner import WalkRecipe
-from gaitav.gait.walk_network import WalkSizes
 from gaitav.io.manifest import read_manifest
 from gaitav.pipeline.sessions import list_takes
 from gaitav_datasets.manifest_audio_visual import ManifestAudioVisual
 from gaitav_datasets.manifest_gait import ManifestGait
 
 
-def test_the_gait_experiment_runs_on_a_manifest_without_ages(study, tmp_path):
+def test_the_gait_experiment_runs_on_a_manifest_without_ages(study, tmp_path, small_gait):
     rows = [f"{n:03},{'FM'[n % 2]},{study}/{n}.csv" for n in range(20)]
     (tmp_path / "m.csv").write_text("\n".join(["subject,gender,gait", *rows, f"000,F,{study}/people.csv"]))
     corpus = ManifestGait(manifest=tmp_path / "m.csv").corpus()
     assert [subject.id for subject in corpus.subjects] == [f"{n:03}" for n in range(20)]
     assert all(len(each.signal) == pytest.approx(500, abs=40) for each in corpus.recordings)
     assert list(corpus.excluded) == [f"{study}/people.csv"]
-    method = Joint(WalkSizes(64, (8,), (5,), (2,)), WalkRecipe(members=1, steps=5))
-    plan = gait.plan_experiment(corpus, [0], method, Protocol(possible_experiments(corpus.subjects)))
+    plan = gait.plan_experiment(corpus, [0], small_gait, Protocol(possible_experiments(corpus.subjects)))
     results = gait.run_experiment(plan, tmp_path / "run")
     assert (list(results["experiments"]), "years" in results) == (["gender_all"], False)
 
