@@ -30,10 +30,9 @@ _STILL = 0.04  # g, root mean square
 _STILL_SHARE = 0.1  # of the variance nearby
 _TURN = np.radians(35)  # a second
 _NEIGHBOURS = 5  # windows
-_CHANCE = {
-    False: 0.85,
-    True: 0.7,
-}  # by gyroscope: the regularity that noise rarely reaches, times root seconds
+# Without and with a gyroscope: the regularity that noise rarely reaches, times the root of its seconds.
+_CHANCE = (0.85, 0.7)
+_DEAD = "with a dead channel"
 # Noise repeats itself by chance for a few seconds. So a bout that is neither very regular nor long counts only
 # where there is more walking than of these:
 _IRREGULAR, _SWAYING = "irregular movement", "swaying like a machine"
@@ -84,11 +83,7 @@ def _candidates(signal: np.ndarray, others: Counter[str]) -> list[tuple[int, int
         others[too_short] += len(signal)
         return []
     still = _still(signal[:, -3:])
-    masks = {
-        "still": still,
-        "with a dead channel": _stuck(signal),
-        "turning": _turning(signal, still),
-    }
+    masks = {"still": still, _DEAD: _stuck(signal), "turning": _turning(signal, still)}
     cut = np.zeros(len(signal), bool)
     for reason, mask in masks.items():
         others[reason] += int((mask & ~cut).sum())
@@ -154,7 +149,8 @@ def _examine(windows: np.ndarray, seconds: float) -> tuple[np.ndarray, np.ndarra
     bounce = np.einsum("wc,wct->wt", up, motion)[:, None]
     power, vigour = _spectrum(centred[:, -3:]), bounce.std(axis=(1, 2))
     axes = np.linalg.eigvalsh(motion @ motion.swapaxes(1, 2))
-    rotation = np.sqrt(centred[:, :-3].var(axis=-1).sum(axis=1))
+    spreads = centred.std(axis=-1).reshape(len(windows), -1, 3)  # by sensor, then axis
+    rotation = np.linalg.norm(spreads[:, 0], axis=1)
 
     parts = [bounce, motion, body[:, :3]] if has_gyroscope else [bounce, motion]
     similarity = np.mean([_self_similarity(part) for part in parts], axis=0)
@@ -167,6 +163,7 @@ def _examine(windows: np.ndarray, seconds: float) -> tuple[np.ndarray, np.ndarra
     faults = {
         "changing posture": (np.abs(strength - 1) > 0.25) | (np.linalg.norm(lean, axis=1) > 0.35),
         "vibration or noise": (_share(power, 0.7, 8) < 0.35) | (_share(_spectrum(bounce), 1, 3.3) < 0.12),
+        _DEAD: (spreads.min(axis=-1) < 0.02 * spreads.max(axis=-1)).any(axis=1),  # it may still show noise
         "too gentle for steps": vigour < 0.04,
         "too violent, like running": vigour > 0.7,
         # A heel's strike gives overtones, and a body moves along all three axes.

@@ -124,6 +124,8 @@ def fit_gait(
     held_out = np.full((len(files), 3), np.nan)
     judged, means = pooled(system, answers, [walks[number] for number in scored], owners[scored])
     held_out[judged] = means
+    if np.isnan(means).all():
+        raise TooFewLabelsError("none of the subjects who were held out to calibrate gait has a usable label")
     return Fitted(system, held_out)
 
 

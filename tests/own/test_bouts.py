@@ -62,6 +62,7 @@ NO_WALKS = {
     "turning": WALKS[0] + 1.5 * np.roll(UPRIGHT, 3),
     "too violent": UPRIGHT + 5 * (WALKS[0] - WALKS[0].mean(axis=0, keepdims=True)),
     "with a gyroscope that does not follow": WALKS[0] * np.repeat([[0.017, 1]], 3, axis=1),
+    "with a dead channel": WALKS[0] * np.array([[1, 0, 1, 1, 1, 1]]) + noise(0.001)[:600],
     "in stretches under 1.5 s": WALKS[0][:120],
 }
 
