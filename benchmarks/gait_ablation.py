@@ -1,13 +1,15 @@
-"""What each part of `best` earns: one member, without the locked fifth of the subjects, on seeds from 100.
+"""What each part of `best` earns, without the locked fifth of the subjects, on seeds from 100.
 
     python -m benchmarks.gait_ablation
 
-Each variant is a run in `--out_dir`, so the command resumes.
+Each training is a run in `--out_dir`, so the command resumes.
 """
 
 import dataclasses
+import functools
 from pathlib import Path
 
+import jax
 import numpy as np
 from absl import flags
 from tabulate import tabulate
@@ -17,44 +19,55 @@ from experiments import cli
 from gaitav.gait.experiment import plan_experiment, run_experiment
 from gaitav.gait.joint import BEST, Joint
 from gaitav.gait.protocol import Protocol
+from gaitav.gait.walker import Walker
 from gaitav_datasets.ou_isir import OuIsir
 
 SLOPES = ["manual_center_slopes"]
 OTHER_SENSORS = [f"manual_{sensor}{terrain}" for sensor in ("left", "android") for terrain in ("", "_slopes")]
-VARIANTS = {
-    "One member": ({}, SLOPES),
-    "No stride variability": ({"hidden": 0}, SLOPES),
-    "No slope walks": ({}, []),
-    "No turns or gains": ({"turn_degrees": 0.0, "gain_spread": 0.0}, SLOPES),
-    "Always a gyroscope": ({"no_gyroscope_share": 0.0}, SLOPES),
-    "With hip and phone": ({}, SLOPES + OTHER_SENSORS),
-    "Three members": ({"members": 3}, SLOPES),
+# Each training's changes to the recipe, and the parts that it adds to the level walks.
+TRAININGS = {
+    "ensemble": ({"members": 3}, SLOPES),
+    "level": ({"members": 1}, []),
+    "plain": ({"members": 1, "turn_degrees": 0.0, "gain_spread": 0.0}, SLOPES),
+    "sensors": ({"members": 1}, SLOPES + OTHER_SENSORS),
+}
+# Each row's training, members and votes. The experts learn apart, so one can be silenced afterwards.
+ROWS = {
+    "One member": ("ensemble", 1, {}),
+    "Three members": ("ensemble", 3, {}),
+    "No six-channel expert": ("ensemble", 1, {"motion_vote": 0.0}),
+    "No accelerometer expert": ("ensemble", 1, {"motion_vote": 1000.0, "variability_vote": 750.0}),
+    "No variability expert": ("ensemble", 1, {"variability_vote": 0.0}),
+    "No slope walks": ("level", 1, {}),
+    "No turns or gains": ("plain", 1, {}),
+    "With hip and phone walks": ("sensors", 1, {}),
 }
 
 
-def variant(changes: dict) -> Joint:
-    changes = {"members": 1, **changes}
-    return Joint(
-        *(
-            dataclasses.replace(config, **{name: changes[name] for name in changes.keys() & vars(config)})
-            for config in (BEST.sizes, BEST.recipe)
-        )
-    )
+def reduced(walker: Walker, members: int, votes: dict[str, float]) -> Walker:
+    variables = jax.tree.map(lambda leaf: leaf[:members], walker.variables)
+    return walker._replace(sizes=dataclasses.replace(walker.sizes, **votes), variables=variables)
 
 
 def main() -> None:
     cli.configure_libraries()
     root, seeds = Path(flags.FLAGS.data_dir, "ou_isir"), range(100, 100 + flags.FLAGS.split_seeds)
     walks = {name: each for name, each in conditions(root).items() if "simulated" not in name}
-    rows, first = [], None
-    for name, (changes, parts) in VARIANTS.items():
+    for name, (changes, parts) in TRAININGS.items():
         corpus = OuIsir(source_dir=root, config="manual_center").corpus_with(parts)
         corpus = corpus._replace(
             recordings=[each for each in corpus.recordings if not is_locked(each.subject.id)]
         )
-        folder = Path(flags.FLAGS.out_dir, name.lower().replace(" ", "_"))
-        run_experiment(plan_experiment(corpus, seeds, variant(changes), Protocol(("gender_all",))), folder)
-        scores = score(folder, (subject.id for subject in corpus.subjects), walks)
+        method = Joint(BEST.sizes, dataclasses.replace(BEST.recipe, **changes))
+        run_experiment(
+            plan_experiment(corpus, seeds, method, Protocol(("gender_all",))), Path(flags.FLAGS.out_dir, name)
+        )
+    rows, first = [], None
+    for name, (training, members, votes) in ROWS.items():
+        change = functools.partial(reduced, members=members, votes=votes)
+        scores = score(
+            Path(flags.FLAGS.out_dir, training), [each.id for each in corpus.subjects], walks, change
+        )
         back = scores.pop("Lower back")
         cells = [
             cell(back[measure] - first[measure], back, digits, "+")
@@ -74,5 +87,5 @@ def main() -> None:
 if __name__ == "__main__":
     flags.DEFINE_string("data_dir", "../shared/data", "The folder that holds ou_isir/.")
     flags.DEFINE_string("out_dir", "runs/ablation", "Where the variants' runs go.")
-    flags.DEFINE_integer("split_seeds", 8, "How many splits to draw.")
+    flags.DEFINE_integer("split_seeds", 6, "How many splits to draw.")
     cli.run(main)

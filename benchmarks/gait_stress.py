@@ -17,7 +17,7 @@ from tabulate import tabulate
 from gaitav.evaluation.calibration import calibration_error
 from gaitav.evaluation.intervals import mean_interval
 from gaitav.gait.joint import load_walker
-from gaitav.gait.walker import predict_walks
+from gaitav.gait.walker import Walker, predict_walks
 from gaitav.io import ou_isir
 from gaitav.io.recordings import Recording
 from gaitav.io.splits import read_splits
@@ -60,10 +60,15 @@ def conditions(root: Path) -> dict[str, list[Recording]]:
     }
 
 
-def score(run: Path, subjects: Iterable[str], walks: dict[str, list[Recording]]) -> dict[str, Scored]:
+def score(
+    run: Path,
+    subjects: Iterable[str],
+    walks: dict[str, list[Recording]],
+    change: Callable[[Walker], Walker] = lambda walker: walker,
+) -> dict[str, Scored]:
     rows: dict[str, list[tuple]] = {name: [] for name in walks}
     for seed, split in read_splits(run / "splits.csv", set(subjects)).items():
-        walker = load_walker(run, seed)
+        walker = change(load_walker(run, seed))
         for name, recordings in walks.items():
             tested = [each for each in recordings if split.get(each.subject.id) == "test"]
             answers = zip(*predict_walks(walker, [each.signal for each in tested]), strict=True)

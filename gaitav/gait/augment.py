@@ -11,11 +11,12 @@ from gaitav.gait.body_frame import GYROSCOPE, MIRROR, Walk
 
 __all__ = ["augment"]
 
-_LEVEL_NOISE = 0.5  # in log power
+_LEVEL_NOISE = 0.3  # in log power
+_NO_GYROSCOPE_SHARE = 0.3
 
 
 def augment(key: Array, walk: Walk, settings: Mapping[str, Array]) -> Walk:
-    """Turns, scales and mirrors one window, and may drop its gyroscope.
+    """Turns, scales and mirrors one window, and may hide its gyroscope's variability.
 
     `settings` is `WalkRecipe.traced`. Mirroring leaves the variability as it is, and a small turn nearly so.
     """
@@ -23,7 +24,7 @@ def augment(key: Array, walk: Walk, settings: Mapping[str, Array]) -> Walk:
     rotation = Rotation.from_rotvec(jax.random.normal(turn, (3,)) * jnp.radians(settings["turn_degrees"]))
     log_gain = settings["gain_spread"] * jax.random.normal(gain, (1, 6))
     signs = jnp.where(jax.random.bernoulli(mirror), MIRROR, 1)[None]
-    dropped = (jax.random.bernoulli(gyroscope, settings["no_gyroscope_share"]) & GYROSCOPE)[None]
-    mixing = jnp.kron(jnp.eye(2), rotation.as_matrix()) * jnp.where(dropped, 0, signs * jnp.exp(log_gain))
+    dropped = (jax.random.bernoulli(gyroscope, _NO_GYROSCOPE_SHARE) & GYROSCOPE)[None]
+    mixing = jnp.kron(jnp.eye(2), rotation.as_matrix()) * signs * jnp.exp(log_gain)
     levels = walk.variability + 2 * log_gain + _LEVEL_NOISE * jax.random.normal(noise, walk.variability.shape)
     return Walk(walk.signal @ mixing, jnp.where(dropped, jnp.nan, levels))

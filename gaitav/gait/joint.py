@@ -83,10 +83,7 @@ class Joint:
 
 
 BEST = Joint()
-FAST = Joint(
-    WalkSizes(64, (16, 32, 48), (5, 5, 3), (2, 2, 2), 32),
-    WalkRecipe(members=1, steps=500, learning_rate=1e-2),
-)
+FAST = Joint(WalkSizes(48, (16, 32), (6, 4), (3, 2), 32), WalkRecipe(1, 384, 48, learning_rate=2e-2))
 
 
 class FittedWalker(NamedTuple):

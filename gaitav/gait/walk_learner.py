@@ -13,7 +13,7 @@ from gaitav.gait.ages import soft_age_labels
 from gaitav.gait.augment import augment
 from gaitav.gait.body_frame import Walk
 from gaitav.gait.training import Batch, Learner, RunInputs
-from gaitav.gait.walk_network import WalkNetwork, combined_logits
+from gaitav.gait.walk_network import WalkNetwork, combine, symmetric_logits
 from gaitav.gait.windows import gather_windows
 from gaitav.settings import check_settings, setting
 
@@ -25,15 +25,14 @@ _WARM_UP_SHARE = 0.1
 @dataclasses.dataclass(frozen=True)
 class WalkRecipe:
     members: int = setting(8, "Networks in a split's ensemble.", 1, 1000)
-    steps: int = setting(3000, "Steps of each member, rounded up to whole epochs.", 1, 10**7)
+    steps: int = setting(1600, "Steps of each member, rounded up to whole epochs.", 1, 10**7)
     batch_size: int = setting(64, "Windows in a step.", 1, 10**5)
     learning_rate: float = setting(4e-3, "The highest learning rate.", 0, float(np.finfo(np.float32).max))
     weight_decay: float = setting(0.05, "The weights' decay, per unit of learning rate.", 0, 100)
     dropout_rate: float = setting(0.1, "The share of the features that training drops.", 0, 0.99)
-    age_weight: float = setting(0.5, "The weight of the convolutions' age loss; gender's is 1.", 0, 100)
+    age_weight: float = setting(0.7, "The weight of the loss for age; that for gender is 1.", 0, 100)
     turn_degrees: float = setting(8.0, "The deviation of a training window's turn about each axis.", 0, 180)
     gain_spread: float = setting(0.1, "The deviation of each channel's log gain in training.", 0, 2)
-    no_gyroscope_share: float = setting(0.5, "The share of training windows without a gyroscope.", 0, 1)
 
     def __post_init__(self) -> None:
         check_settings(self)
@@ -84,16 +83,16 @@ def walk_learner(network: WalkNetwork) -> Learner:
         def mean_over(values: Array, known: Array) -> Array:
             return (batch.weights * known * values).sum() / jnp.maximum((batch.weights * known).sum(), 1)
 
-        def age_loss(logits: Array, known: Array) -> Array:
-            return mean_over(optax.softmax_cross_entropy(logits, soft_age_labels(jnp.nan_to_num(age))), known)
+        def expert_loss(logits: Array, applies: Array) -> Array:
+            gender = optax.sigmoid_binary_cross_entropy(logits[:, 0], jnp.nan_to_num(male))
+            years = optax.softmax_cross_entropy(logits[:, 1:], soft_age_labels(jnp.nan_to_num(age)))
+            return mean_over(gender, applies & has_gender) + run.settings["age_weight"] * mean_over(
+                years, applies & has_age
+            )
 
         has_gender, has_age = ~jnp.isnan(male), ~jnp.isnan(age)
-        total = (
-            mean_over(optax.sigmoid_binary_cross_entropy(opinions.male, jnp.nan_to_num(male)), has_gender)
-            + run.settings["age_weight"] * age_loss(opinions.age_by_shape, has_age)
-            + age_loss(opinions.age_by_variability, has_age & opinions.has_variability)
-        )
-        return total, (mean_over((opinions.male > 0) == male, has_gender), changed)
+        accuracy = mean_over((combine(network.sizes, opinions)[:, 0] > 0) == male, has_gender)
+        return sum(expert_loss(*opinion) for opinion in opinions) / len(opinions), (accuracy, changed)
 
     def optimizer(run: RunInputs) -> optax.GradientTransformation:
         def rate(step: Any) -> Array:  # optax's schedules cannot take a traced length
@@ -108,6 +107,6 @@ def walk_learner(network: WalkNetwork) -> Learner:
 
     def predict(data: WalkData, run: RunInputs, variables: Any, examples: Array) -> Array:
         walks = jnp.searchsorted(data.first, examples, side="right") - 1
-        return combined_logits(network, variables, windows_at(data, examples, walks))
+        return symmetric_logits(network, variables, windows_at(data, examples, walks))
 
     return Learner(init, loss, optimizer, predict)

@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import flax.linen as nn
 import jax
@@ -16,19 +16,23 @@ from gaitav.gait.body_frame import GYROSCOPE, MIRROR, Walk
 from gaitav.gait.layers import ConvPool, check_layer_counts, dropout
 from gaitav.settings import check_settings, setting
 
-__all__ = ["Opinions", "WalkNetwork", "WalkSizes", "combined_logits"]
+__all__ = ["Opinion", "Opinions", "WalkNetwork", "WalkSizes", "combine", "symmetric_logits"]
 
 _TYPICAL = np.where(GYROSCOPE, 0.4, 0.2).astype(np.float32)[None, None]  # rad/s and g, in walking
 _TYPICAL_LEVEL = 2 * np.log(_TYPICAL) - 4.5
+_MOMENTUM = 0.95
+_LEAST_GYROSCOPE_SHARE = 0.2
 
 
 @dataclasses.dataclass(frozen=True)
 class WalkSizes:
-    crop: int = setting(64, "Samples that the network sees at a time, at 50 Hz.", 16, 10**4)
+    crop: int = setting(96, "Samples that the network sees at a time, at 50 Hz.", 16, 10**4)
     filters: tuple[int, ...] = setting((32, 48, 64, 96), "Each convolution's filters.", 1, 8192)
-    kernels: tuple[int, ...] = setting((5, 3, 3, 3), "Each convolution's kernel size.", 1, 128)
+    kernels: tuple[int, ...] = setting((5, 5, 3, 3), "Each convolution's kernel size.", 1, 128)
     strides: tuple[int, ...] = setting((2, 2, 2, 1), "Each convolution's stride.", 1, 128)
-    hidden: int = setting(64, "Units of the hidden dense layer.", 0, 65536)
+    hidden: int = setting(64, "Units of the hidden dense layer.", 1, 65536)
+    motion_vote: float = setting(2.0, "The six-channel expert's say; the accelerometer's is 1.", 0, 1000)
+    variability_vote: float = setting(1.5, "The stride variability's say in age.", 0, 1000)
 
     def __post_init__(self) -> None:
         check_settings(self)
@@ -40,56 +44,88 @@ class WalkSizes:
             raise GaitavError(f"crop is {self.crop}, but these kernels and strides need {reach} samples")
 
 
+class Opinion(NamedTuple):
+    logits: Array  # [batch, 1 + classes]: of male, then of `gaitav.gait.ages`'s bands
+    applies: Array  # [batch], whether the expert's input is there
+
+
 class Opinions(NamedTuple):
-    male: Array  # [batch] log-odds
-    age_by_shape: Array  # [batch, classes] logits of `gaitav.gait.ages`'s bands
-    age_by_variability: Array  # the same
-    has_variability: Array  # [batch]
+    motion: Opinion  # from the window's shape in all six channels
+    acceleration: Opinion  # from its shape in the accelerometer's three
+    variability: Opinion  # from how the recording's strides vary
 
 
 class WalkNetwork(nn.Module):
-    """Two experts. One sees a window's shape: convolutions, then each filter's mean and deviation over time.
-    The other judges age from the recording's stride variability, through one hidden layer (`hidden=0`: not at all).
+    """Three experts, each with a loss of its own.
 
-    Each has a loss of its own. With a shared one, the first learns its training subjects by heart, and leaves
-    the second nothing to explain.
+    With a shared loss, the first learns its training subjects by heart and leaves the others nothing to explain.
     """
 
     sizes: WalkSizes = WalkSizes()
 
     @nn.compact
     def __call__(self, walks: Walk, train: bool = False, dropout_rate: ArrayLike = 0.0) -> Opinions:
-        def logits(features: Array, count: int, name: str) -> Array:
+        def opinion(name: str, features: Array, applies: Array) -> Opinion:
             if train:
                 features = dropout(self.make_rng("dropout"), features, dropout_rate)
-            return nn.Dense(count, kernel_init=nn.initializers.zeros, name=name)(features)
+            return Opinion(
+                nn.Dense(1 + AGE_CLASSES, kernel_init=nn.initializers.zeros, name=name)(features), applies
+            )
+
+        # A network that hardly met a gyroscope in training must ignore one.
+        turning = jnp.any(walks.signal[..., :3], axis=(1, 2))
+        met = self.variable("batch_stats", "gyroscope_share", jnp.ones, ())
+        if train:
+            met.value += (1 - _MOMENTUM) * (turning.mean() - met.value)
+        turning &= met.value > _LEAST_GYROSCOPE_SHARE
 
         scaled = jnp.swapaxes(walks.signal, 0, 1) / _TYPICAL
         values = scaled * jax.lax.rsqrt(0.25 + jnp.abs(scaled))  # keeps heel strikes from ruling
-        for number, layer in enumerate(
-            zip(self.sizes.filters, self.sizes.kernels, self.sizes.strides, strict=True)
-        ):
-            values = ConvPool(*layer, padding="VALID", name=f"conv_{number}")(values)
-            values = nn.relu(nn.BatchNorm(not train, momentum=0.95, name=f"norm_{number}")(values))
-        pooled = jnp.concatenate([values.mean(axis=0), jnp.sqrt(values.var(axis=0) + 1e-4)], axis=1)
-        by_shape = logits(pooled, 1 + AGE_CLASSES, "by_shape")
-        if not self.sizes.hidden:
-            return Opinions(by_shape[:, 0], by_shape[:, 1:], by_shape[:, 1:], jnp.zeros(len(pooled), bool))
+        levels = jnp.where(GYROSCOPE[None, None] & ~turning[:, None, None], jnp.nan, walks.variability)
+        known = ~jnp.isnan(levels[:, 0])
+        levels = jnp.hstack([jnp.nan_to_num(levels - _TYPICAL_LEVEL).reshape(len(known), -1), known])
+        return Opinions(
+            opinion("motion", _Shape(self.sizes, name="motion_shape")(values, train), turning),
+            opinion(
+                "acceleration",
+                _Shape(self.sizes, name="acceleration_shape")(values[..., 3:], train),
+                jnp.ones_like(turning),
+            ),
+            opinion(
+                "variability", nn.relu(nn.Dense(self.sizes.hidden, name="hidden")(levels)), known.any(axis=1)
+            ),
+        )
 
-        known = ~jnp.isnan(walks.variability[:, 0])
-        levels = jnp.nan_to_num(walks.variability - _TYPICAL_LEVEL).reshape(len(known), -1)
-        hidden = nn.relu(nn.Dense(self.sizes.hidden, name="hidden")(jnp.hstack([levels, known])))
-        by_variability = logits(hidden, AGE_CLASSES, "by_variability")
-        return Opinions(by_shape[:, 0], by_shape[:, 1:], by_variability, known.any(axis=1))
+
+class _Shape(nn.Module):
+    """Convolutions with batch norm, then each filter's mean and deviation over time."""
+
+    sizes: WalkSizes
+
+    @nn.compact
+    def __call__(
+        self, values: Float[Array, "time batch channels"], train: bool
+    ) -> Float[Array, "batch features"]:
+        for layer in zip(self.sizes.filters, self.sizes.kernels, self.sizes.strides, strict=True):
+            values = nn.relu(
+                nn.BatchNorm(not train, momentum=_MOMENTUM)(ConvPool(*layer, padding="VALID")(values))
+            )
+        return jnp.hstack([values.mean(axis=0), jnp.sqrt(values.var(axis=0) + 1e-4)])
 
 
-def combined_logits(network: WalkNetwork, variables: Any, walks: Walk) -> Float[Array, "batch logits"]:
-    """The logit of male, then the age bands': the mean of both experts, on each window and its mirror image."""
-    both = jax.tree.map(
-        lambda *halves: jnp.concatenate(halves),
-        walks,
-        walks._replace(signal=walks.signal * MIRROR[None, None]),
+def combine(sizes: WalkSizes, opinions: Opinions) -> Float[Array, "batch logits"]:
+    """The weighted mean of the experts that apply."""
+    logits, applies = (jnp.stack(each) for each in zip(*opinions, strict=True))
+    votes = np.array(
+        [[sizes.motion_vote] * 2, [1, 1], [0, sizes.variability_vote]], np.float32
+    )  # gender, age
+    return jnp.average(logits, 0, applies[..., None] * np.repeat(votes, [1, AGE_CLASSES], axis=1)[:, None])
+
+
+def symmetric_logits(network: WalkNetwork, variables: Any, walks: Walk) -> Float[Array, "batch logits"]:
+    """The experts' combined logits, averaged over each window and its mirror image."""
+    mirrored = walks._replace(signal=walks.signal * MIRROR[None, None])
+    opinions: Any = network.apply(
+        variables, jax.tree.map(lambda *halves: jnp.concatenate(halves), walks, mirrored)
     )
-    male, by_shape, by_variability, has_variability = cast(Opinions, network.apply(variables, both))
-    age = jnp.where(has_variability[:, None], (by_shape + by_variability) / 2, by_shape)
-    return jnp.hstack([male[:, None], age]).reshape(2, len(walks.signal), -1).mean(axis=0)
+    return combine(network.sizes, opinions).reshape(2, len(walks.signal), -1).mean(axis=0)

@@ -10,7 +10,7 @@ import numpy as np
 from gaitav.errors import GaitavError
 from gaitav.gait.ages import median_age, teen_log_odds
 from gaitav.gait.body_frame import Walk, body_walk
-from gaitav.gait.walk_network import WalkNetwork, WalkSizes, combined_logits
+from gaitav.gait.walk_network import WalkNetwork, WalkSizes, symmetric_logits
 from gaitav.gait.windows import Windows, recording_means, sliding_windows
 from gaitav.io.recordings import SAMPLE_RATE
 
@@ -82,4 +82,6 @@ def calibrated(logits: np.ndarray, slopes: np.ndarray) -> WalkPredictions:
 
 @functools.partial(jax.jit, static_argnums=0)
 def _mean_logits(sizes: WalkSizes, variables: Any, windows: Walk) -> jax.Array:
-    return jax.lax.map(lambda member: combined_logits(WalkNetwork(sizes), member, windows), variables).mean(0)
+    return jax.lax.map(lambda member: symmetric_logits(WalkNetwork(sizes), member, windows), variables).mean(
+        0
+    )

@@ -18,7 +18,7 @@ def trust_plots(panels: Panels, examples: str) -> list[Plot]:
 
 
 def _reliability(panels: Panels, examples: str) -> Plot:
-    figure, all_axes = new_figure(1, len(panels), (3.8, 3.8))
+    figure, all_axes = new_figure(1, len(panels), (3.8, 4.6))
     for axes, (title, lines) in zip(all_axes, panels.items(), strict=True):
         axes.plot([0, 1], [0, 1], ":", color="0.6")
         for name, summary in lines.items():
@@ -26,8 +26,8 @@ def _reliability(panels: Panels, examples: str) -> Plot:
             label = f"{name} ({summary['pooled_calibration_error']:.3f})"
             (line,) = axes.plot(stated, observed, linewidth=1, label=label)
             axes.scatter(stated, observed, 4 + 150 * np.divide(count, np.sum(count)), line.get_color())
-        axes.set(xlabel="Stated probability", ylabel="Observed share", title=title, aspect=1)
-        axes.legend(loc="upper left", frameon=False, fontsize=8)
+        axes.set(xlabel="Stated probability", ylabel="Observed share", title=title)
+        axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.18), frameon=False, fontsize=8)
     caption = (
         f"{examples} of all splits together, in ten bins; a dot's area grows with its bin's share. "
         "In brackets, their expected calibration error."

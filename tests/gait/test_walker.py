@@ -107,17 +107,17 @@ def test_age_group_and_years_always_agree():
     np.testing.assert_allclose(median_age(labels), ages, rtol=0.01)
 
 
-def test_augmentation_with_no_spread_only_mirrors_and_drops():
+def test_augmentation_with_no_spread_only_mirrors():
     walk = jax.device_put(body_walk(WALKS[0].signal))
-    recipe = WalkRecipe(turn_degrees=0.0, gain_spread=0.0, no_gyroscope_share=1.0)
+    recipe = WalkRecipe(turn_degrees=0.0, gain_spread=0.0)
     changed = jax.vmap(augment, (0, None, None))(
         jax.random.split(jax.random.key(0), 8), walk, jax.device_put(recipe.traced)
     )
     signs = np.round(
         np.sum(changed.signal * walk.signal[None], axis=1) / np.sum(walk.signal**2, axis=0)[None], 4
     )
-    assert set(map(tuple, signs.tolist())) == {(0, 0, 0, 1, 1, 1), (0, 0, 0, -1, 1, 1)}
-    assert np.isnan(changed.variability[..., :3]).all() and np.isfinite(changed.variability[..., 3:]).all()
+    assert set(map(tuple, signs.tolist())) == {(1, 1, 1, 1, 1, 1), (1, -1, -1, -1, 1, 1)}
+    assert np.isnan(changed.variability[..., :3]).any() and np.isfinite(changed.variability[..., 3:]).all()
 
 
 @pytest.mark.parametrize(("kernel", "stride"), [(5, 2), (2, 1), (3, 3)])
@@ -195,12 +195,17 @@ def test_what_is_no_walks_array_is_refused(finished, signal):
         predict_walks(finished[1], [WALKS[0].signal, signal])
 
 
-def test_a_task_without_labels_gets_no_answer(tmp_path):
-    ageless = [each._replace(subject=each.subject._replace(age=math.nan)) for each in WALKS[:32]]
-    method = Joint(SMALL.sizes, dataclasses.replace(SMALL.recipe, steps=5))
+def test_what_training_lacked_is_not_used(tmp_path):
+    ageless = [
+        each._replace(signal=each.signal[:, 3:], subject=each.subject._replace(age=math.nan))
+        for each in WALKS[:32]
+    ]
+    method = Joint(SMALL.sizes, dataclasses.replace(SMALL.recipe, steps=50))
     walker, recordings, (p_male, p_teen, age) = fit_walker(Corpus("SYNTHETIC", ageless), method, tmp_path)
     assert len(recordings) == 8 and np.isfinite(p_male).all() and np.isnan([p_teen, age]).all()
-    assert np.isnan(predict_walks(walker, [WALKS[40].signal]).age).all()
+    with_and_without_gyroscope = predict_walks(walker, [WALKS[40].signal, WALKS[40].signal[:, 3:]])
+    assert np.isnan(with_and_without_gyroscope.age).all()
+    np.testing.assert_allclose(*with_and_without_gyroscope.p_male, atol=1e-6)
 
 
 @pytest.mark.parametrize(("platform", "method"), [("tpu", BEST), ("cuda", FAST)])
