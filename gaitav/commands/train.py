@@ -66,9 +66,7 @@ def _data(flags: argparse.Namespace) -> Any:
     configure_tfds()
     logging.getLogger("absl").setLevel(logging.ERROR)  # TFDS narrates every step
     builder = getattr(importlib.import_module(f"gaitav_datasets.{flags.dataset}"), _BUILDERS[flags.dataset])
-    if (
-        flags.dataset == "ou_isir"
-    ):  # as in the experiment, `best` also learns from the other sensors and the slopes
+    if flags.dataset == "ou_isir":  # as in the experiment, `best` also learns from the slope walks
         more = None if flags.gait_model == "best" else ()
         return builder(source_dir=flags.data_dir, config=flags.part).corpus_with(more)
     return (builder(source_dir=flags.data_dir) if on_disk else builder()).corpus()

@@ -118,9 +118,7 @@ def fit_gait(
         walker, scored, answers = fit_walker(
             corpus, dataclasses.replace(method, recipe=recipe), folder, on_progress
         )
-    # A gyroscope that few walks had is better ignored than half learned.
-    gyroscope = bool(np.mean([walk.shape[1] == 6 for walk in walks]) >= 0.5)
-    system = GaitSystem(walker, gyroscope, tuple(not lack for lack in lacks))
+    system = GaitSystem(walker, tuple(not lack for lack in lacks))
     held_out = np.full((len(files), 3), np.nan)
     judged, means = pooled(system, answers, [walks[number] for number in scored], owners[scored])
     held_out[judged] = means

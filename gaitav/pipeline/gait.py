@@ -17,7 +17,6 @@ __all__ = ["CLASSES", "GaitSystem", "judge", "pooled", "read", "select"]
 
 class GaitSystem(NamedTuple):
     walker: Walker
-    gyroscope: bool  # whether it was trained with one
     tasks: tuple[bool, ...]  # whether it had the labels for gender, age group and age
 
 
@@ -33,7 +32,7 @@ def select(motion: Motion, reading: Reading) -> list[np.ndarray]:
 
 
 def judge(system: GaitSystem, files: Sequence[Sequence[np.ndarray]]) -> np.ndarray:
-    walks = [walk if system.gyroscope else walk[:, -3:] for file in files for walk in file]
+    walks = [walk for file in files for walk in file]
     owners = np.repeat(np.arange(len(files)), list(map(len, files)))
     return pooled(system, predict_walks(system.walker, walks), walks, owners)[1]
 
