@@ -43,6 +43,16 @@ def write_day(path: Path) -> None:
 def write_files(data: Path, work: Path) -> None:
     work.mkdir(parents=True)
     write_day(work / "day.csv")
+    for number, (_, _, walk) in enumerate(simulate_recordings(500, seconds=30.0)):
+        header = "rows: 0\ncols: 6"
+        np.savetxt(
+            work / f"walk{number}.csv",
+            walk[: 200 + number * 28 // 10],
+            "%.6f",
+            ",",
+            header=header,
+            comments="",
+        )
     clips = [read_audio(path) for path in sorted(data.glob("librispeech/*/*.flac"))[:20]]
     soundfile.write(work / "hour.flac", np.resize(np.concatenate(clips), 3600 * 16000), 16000)
     Image.open(data / "london_faces/smiling_front/001_08.jpg").resize((3464, 3464)).save(work / "large.jpg")
@@ -69,7 +79,8 @@ def main(data: Path, models: Path, work: Path) -> None:
         ("One 8 s clip", "voice", sorted(data.glob("librispeech/*/*.flac"))[:1], 3),
         ("One 12-megapixel photo", "face", [work / "large.jpg"], 3),
         ("One 3 s video's face", "face", [data / "grid_samples/bbaf2n.mpg"], 3),
-        ("1,000 walks of 1.8 to 12 s", "gait", walks, 20),
+        ("1,000 real walks of 1.8 to 12 s", "gait", walks, 20),
+        ("1,000 synthetic walks of 2 to 30 s", "gait", sorted(work.glob("walk*.csv")), 20),
         ("An hour of speech, FLAC", "voice", [work / "hour.flac"], 60),
         ("A day at 100 Hz", "gait", [work / "day.csv"], 60),
     ]

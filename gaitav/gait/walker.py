@@ -13,6 +13,7 @@ from gaitav.gait.body_frame import Walk, body_walk
 from gaitav.gait.walk_network import WalkNetwork, WalkSizes, symmetric_logits
 from gaitav.gait.windows import Windows, recording_means, sliding_windows
 from gaitav.io.recordings import SAMPLE_RATE
+from gaitav.spans import spread
 
 __all__ = ["WalkPredictions", "Walker", "calibrated", "log_odds", "predict_walks", "walk_windows"]
 
@@ -36,13 +37,16 @@ class WalkPredictions(NamedTuple):
     age: np.ndarray  # years
 
 
-def predict_walks(walker: Walker, signals: Sequence[np.ndarray]) -> WalkPredictions:
+def predict_walks(
+    walker: Walker, signals: Sequence[np.ndarray], most_windows: int | None = None
+) -> WalkPredictions:
     """Judges walks of any length from a second, however the sensor was mounted.
 
     Args:
       walker: from `gaitav.gait.joint.fit_walker` or `load_walker`.
       signals: each `[samples, 6]` at 100 Hz: Gx, Gy, Gz in rad/s, then Ax, Ay, Az in g, with gravity. Or
         `[samples, 3]`, without a gyroscope. Each must be one stretch of walking: this does not check that.
+      most_windows: of each walk, evenly spread, to bound the time that a long one takes. By default, all.
     """
     for number, signal in enumerate(signals):
         if signal.shape[1:] not in [(3,), (6,)] or len(signal) < SAMPLE_RATE or not np.isfinite(signal).all():
@@ -53,14 +57,18 @@ def predict_walks(walker: Walker, signals: Sequence[np.ndarray]) -> WalkPredicti
         return WalkPredictions(*np.zeros((3, 0)))
     length = walker.sizes.crop
     windows, variability = walk_windows(signals, length)
-    variables, count = jax.device_put(walker.variables), len(windows.position)
+    counts = np.bincount(windows.recording).tolist()
+    judged = np.flatnonzero(windows.start == 0).repeat([min(n, most_windows or n) for n in counts])
+    judged += np.concatenate([spread(n, most_windows or n) for n in counts])
+    variables, count = jax.device_put(walker.variables), len(judged)
     blocks = []
     for start in range(0, count, _WINDOWS_PER_CALL):
-        rows = np.minimum(start + np.arange(_WINDOWS_PER_CALL), count - 1)
+        rows = judged.take(start + np.arange(_WINDOWS_PER_CALL), mode="clip")
         samples = np.add.outer(windows.position[rows], np.arange(length))
         block = Walk(windows.signal[samples], variability[windows.recording[rows]])
         blocks.append(np.asarray(_mean_logits(walker.sizes, variables, block)))
-    return calibrated(recording_means(windows.recording, np.concatenate(blocks)[:count])[1], walker.slopes)
+    _, logits = recording_means(windows.recording[judged], np.concatenate(blocks)[:count])
+    return calibrated(logits, walker.slopes)
 
 
 def walk_windows(signals: Sequence[np.ndarray], length: int) -> tuple[Windows, np.ndarray]:

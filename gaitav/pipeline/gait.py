@@ -14,6 +14,8 @@ from gaitav.pipeline.walks import chosen_walks
 
 __all__ = ["CLASSES", "GaitSystem", "judge", "pooled", "read", "select"]
 
+_MOST_WINDOWS = 24  # all of a 6 s walk; those of a longer one overlap less
+
 
 class GaitSystem(NamedTuple):
     walker: Walker
@@ -34,7 +36,7 @@ def select(motion: Motion, reading: Reading) -> list[np.ndarray]:
 def judge(system: GaitSystem, files: Sequence[Sequence[np.ndarray]]) -> np.ndarray:
     walks = [walk for file in files for walk in file]
     owners = np.repeat(np.arange(len(files)), list(map(len, files)))
-    return pooled(system, predict_walks(system.walker, walks), walks, owners)[1]
+    return pooled(system, predict_walks(system.walker, walks, _MOST_WINDOWS), walks, owners)[1]
 
 
 def pooled(

@@ -2,7 +2,9 @@
 
 import itertools
 import math
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,7 +21,7 @@ from gaitav.pipeline.weights import fused
 
 __all__ = ["Prediction", "predict_files", "predict_manifest"]
 
-_BATCH = 32  # rows in memory at a time
+_BATCH, _JUDGES = 24, 2
 _SYNTHETIC = "the model was trained on SYNTHETIC data, and describes no real people"
 
 
@@ -65,15 +67,25 @@ def predict_manifest(
 
 
 def _predict(model: Model, requests: Iterator[_Request], reading: Reading) -> Iterator[Prediction]:
-    while batch := list(itertools.islice(requests, _BATCH)):
-        takes = [read_take(request.files, reading, model.systems) for request in batch]
-        answers = np.full((len(batch), len(model.systems), 3), np.nan)  # P(male), P(teen) and age
-        for column, (modality, system) in enumerate(model.systems.items()):
-            if rows := [row for row, take in enumerate(takes) if modality in take.found]:
-                files = [takes[row].found[modality] for row in rows]
-                answers[rows, column] = modality_module(modality).judge(system(), files)
-        for request, take, answer in zip(batch, takes, answers, strict=True):
-            yield _prediction(model, request, take, answer)
+    """Reads one file at a time, which bounds the memory, while other threads judge the batches before it."""
+    pending: deque[Future[list[Prediction]]] = deque()
+    with ThreadPoolExecutor(_JUDGES) as pool:
+        while batch := list(itertools.islice(requests, _BATCH)):
+            takes = [read_take(request.files, reading, model.systems) for request in batch]
+            pending.append(pool.submit(_judge, model, batch, takes))
+            while pending and (len(pending) > _JUDGES or pending[0].done()):
+                yield from pending.popleft().result()
+        for judging in pending:
+            yield from judging.result()
+
+
+def _judge(model: Model, batch: Sequence[_Request], takes: Sequence[Take]) -> list[Prediction]:
+    answers = np.full((len(batch), len(model.systems), 3), np.nan)  # P(male), P(teen) and age
+    for column, (modality, system) in enumerate(model.systems.items()):
+        if rows := [row for row, take in enumerate(takes) if modality in take.found]:
+            files = [takes[row].found[modality] for row in rows]
+            answers[rows, column] = modality_module(modality).judge(system(), files)
+    return [_prediction(model, *row) for row in zip(batch, takes, answers, strict=True)]
 
 
 def _prediction(model: Model, request: _Request, take: Take, answers: np.ndarray) -> Prediction:

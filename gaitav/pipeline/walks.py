@@ -9,12 +9,12 @@ from gaitav.spans import spread
 
 __all__ = ["chosen_walks"]
 
-_LONGEST = 20 * SAMPLE_RATE
-_MOST = 60
+_LONGEST = 30 * SAMPLE_RATE
+_MOST = 40
 
 
 def chosen_walks(motion: Motion) -> list[Stretch]:
-    """The walking bouts in pieces of up to 20 s, so that each has one posture; of more than 60, an even sample."""
+    """The walking bouts in pieces of up to 30 s, so that each has one posture; of more than 40, an even sample."""
     pieces = []
     for start, signal in walking_bouts(motion.stretches):
         for piece in np.array_split(signal, -(-len(signal) // _LONGEST)):

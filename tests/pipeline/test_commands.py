@@ -77,6 +77,17 @@ def test_new_walks_are_judged_above_chance_and_like_their_twins(model, tmp_path,
     assert np.median([abs(a.p_male - b.p_male) for a, b in zip(answers, outings, strict=False)]) < 0.02
 
 
+def test_a_long_walk_is_judged_by_windows_from_all_of_it(model):
+    walker, walks = (
+        model.systems["gait"]().walker,
+        [each.signal for each in simulate_recordings(2, seconds=10.0)],
+    )
+    signals = [np.concatenate(walks[::2]), walks[1][:300]]
+    every, some = (np.array(predict_walks(walker, signals, most)[:2]) for most in (None, 24))
+    np.testing.assert_allclose(some[:, 0], every[:, 0], atol=0.03)
+    np.testing.assert_allclose(some[:, 1], every[:, 1], atol=1e-6)
+
+
 def test_one_bad_file_does_not_stop_a_batch(model, capsys, tmp_path, write_walk):
     write_walk(tmp_path / "table.csv", np.random.default_rng(0).normal([0, 0, 0, 0, 0, 1], 0.003, (900, 6)))
     soundfile.write(tmp_path / "silent.wav", np.zeros(16000), 16000)
