@@ -26,20 +26,20 @@ SLOPES = ["manual_center_slopes"]
 OTHER_SENSORS = [f"manual_{sensor}{terrain}" for sensor in ("left", "android") for terrain in ("", "_slopes")]
 # Each training's changes to the recipe, and the parts that it adds to the level walks.
 TRAININGS = {
-    "ensemble": ({"members": 3}, SLOPES),
+    "ensemble": ({"members": 2}, SLOPES),
     "level": ({"members": 1}, []),
-    "plain": ({"members": 1, "turn_degrees": 0.0, "gain_spread": 0.0}, SLOPES),
+    "plain": ({"members": 1, "turn_degrees": 0.0, "gain_spread": 0.0, "channel_dropout": 0.0}, SLOPES),
     "sensors": ({"members": 1}, SLOPES + OTHER_SENSORS),
 }
 # Each row's training, members and votes. The experts learn apart, so one can be silenced afterwards.
 ROWS = {
     "One member": ("ensemble", 1, {}),
-    "Three members": ("ensemble", 3, {}),
+    "Two members": ("ensemble", 2, {}),
     "No six-channel expert": ("ensemble", 1, {"motion_vote": 0.0}),
     "No accelerometer expert": ("ensemble", 1, {"motion_vote": 1000.0, "variability_vote": 750.0}),
     "No variability expert": ("ensemble", 1, {"variability_vote": 0.0}),
     "No slope walks": ("level", 1, {}),
-    "No turns or gains": ("plain", 1, {}),
+    "No turns, gains or silenced channels": ("plain", 1, {}),
     "With hip and phone walks": ("sensors", 1, {}),
 }
 
@@ -87,5 +87,5 @@ def main() -> None:
 if __name__ == "__main__":
     flags.DEFINE_string("data_dir", "../shared/data", "The folder that holds ou_isir/.")
     flags.DEFINE_string("out_dir", "runs/ablation", "Where the variants' runs go.")
-    flags.DEFINE_integer("split_seeds", 6, "How many splits to draw.")
+    flags.DEFINE_integer("split_seeds", 5, "How many splits to draw.")
     cli.run(main)

@@ -16,14 +16,15 @@ _NO_GYROSCOPE_SHARE = 0.3
 
 
 def augment(key: Array, walk: Walk, settings: Mapping[str, Array]) -> Walk:
-    """Turns, scales and mirrors one window, and may hide its gyroscope's variability.
+    """Turns, scales and mirrors one window, silences some channels, and may hide its gyroscope's variability.
 
     `settings` is `WalkRecipe.traced`. Mirroring leaves the variability as it is, and a small turn nearly so.
     """
-    turn, gain, mirror, gyroscope, noise = jax.random.split(key, 5)
+    turn, gain, mirror, silence, gyroscope, noise = jax.random.split(key, 6)
     rotation = Rotation.from_rotvec(jax.random.normal(turn, (3,)) * jnp.radians(settings["turn_degrees"]))
     log_gain = settings["gain_spread"] * jax.random.normal(gain, (1, 6))
     signs = jnp.where(jax.random.bernoulli(mirror), MIRROR, 1)[None]
+    signs *= ~jax.random.bernoulli(silence, settings["channel_dropout"], (1, 6))
     dropped = (jax.random.bernoulli(gyroscope, _NO_GYROSCOPE_SHARE) & GYROSCOPE)[None]
     mixing = jnp.kron(jnp.eye(2), rotation.as_matrix()) * signs * jnp.exp(log_gain)
     levels = walk.variability + 2 * log_gain + _LEVEL_NOISE * jax.random.normal(noise, walk.variability.shape)

@@ -85,7 +85,9 @@ class Joint:
 BEST = Joint()
 FAST = Joint(
     WalkSizes(crop=64, filters=(16, 32, 48), kernels=(5, 5, 3), strides=(2, 2, 2), hidden=32),
-    WalkRecipe(members=1, steps=448, batch_size=48, learning_rate=0.012, dropout_rate=0.0, age_weight=0.4),
+    WalkRecipe(
+        members=1, steps=448, batch_size=48, learning_rate=0.012, dropout_rate=0.0, channel_dropout=0.0
+    ),
 )
 
 

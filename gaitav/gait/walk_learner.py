@@ -25,14 +25,15 @@ _WARM_UP_SHARE = 0.1
 @dataclasses.dataclass(frozen=True)
 class WalkRecipe:
     members: int = setting(8, "Networks in a split's ensemble.", 1, 1000)
-    steps: int = setting(1600, "Steps of each member, rounded up to whole epochs.", 1, 10**7)
+    steps: int = setting(2400, "Steps of each member, rounded up to whole epochs.", 1, 10**7)
     batch_size: int = setting(64, "Windows in a step.", 1, 10**5)
     learning_rate: float = setting(4e-3, "The highest learning rate.", 0, float(np.finfo(np.float32).max))
     weight_decay: float = setting(0.05, "The weights' decay, per unit of learning rate.", 0, 100)
     dropout_rate: float = setting(0.1, "The share of the features that training drops.", 0, 0.99)
-    age_weight: float = setting(0.7, "The weight of the loss for age; that for gender is 1.", 0, 100)
+    age_weight: float = setting(0.4, "The weight of the loss for age; that for gender is 1.", 0, 100)
     turn_degrees: float = setting(8.0, "The deviation of a training window's turn about each axis.", 0, 180)
     gain_spread: float = setting(0.1, "The deviation of each channel's log gain in training.", 0, 2)
+    channel_dropout: float = setting(0.1, "The chance that training silences a channel of a window.", 0, 1)
 
     def __post_init__(self) -> None:
         check_settings(self)

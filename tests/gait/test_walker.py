@@ -109,7 +109,7 @@ def test_age_group_and_years_always_agree():
 
 def test_augmentation_with_no_spread_only_mirrors():
     walk = jax.device_put(body_walk(WALKS[0].signal))
-    recipe = WalkRecipe(turn_degrees=0.0, gain_spread=0.0)
+    recipe = WalkRecipe(turn_degrees=0.0, gain_spread=0.0, channel_dropout=0.0)
     changed = jax.vmap(augment, (0, None, None))(
         jax.random.split(jax.random.key(0), 8), walk, jax.device_put(recipe.traced)
     )
