@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.figure import Figure, SubFigure
 
-from gaitav.errors import GaitavError
+from gaitav.errors import AmbiguousSubjectError, GaitavError
 from gaitav.gait.bouts import find_walking
 from gaitav.io.inertial import read_motion
 from gaitav.io.media import audio_format
@@ -33,7 +33,7 @@ class Inspection(NamedTuple):
 class _Part(NamedTuple):
     facts: dict[str, str]
     draw: Callable[[SubFigure], None]
-    usable: bool
+    refusal: GaitavError | None
 
 
 def inspect_file(path: FilePath, reading: Reading | None = None) -> Inspection:
@@ -42,7 +42,9 @@ def inspect_file(path: FilePath, reading: Reading | None = None) -> Inspection:
     parts = [inspectors[modality](path, reading or Reading()) for modality in modalities_of(path)]
     facts = {heading: text for part in parts for heading, text in part.facts.items()}
     figure = plots.stacked(path.name, [part.draw for part in parts])
-    return Inspection(facts, figure, any(part.usable for part in parts))
+    refusals = [part.refusal for part in parts]
+    several = any(isinstance(refusal, AmbiguousSubjectError) for refusal in refusals)
+    return Inspection(facts, figure, None in refusals and not several)
 
 
 def _gait(path: Path, reading: Reading) -> _Part:
@@ -59,10 +61,10 @@ def _gait(path: Path, reading: Reading) -> _Part:
         "Rate": ", ".join(f"{quantity} {rate:.4g} Hz" for quantity, rate in motion.rates.items()),
         "Length": f"{sum(stretch.seconds for stretch in motion.stretches):.1f} s",
         "Gaps": _listed(gaps),
-        "Walking used": refusal or _listed(used),
+        "Walking used": str(refusal or _listed(used)),
         "Not walking": ", ".join(f"{seconds:.1f} s {reason}" for reason, seconds in others.items()) or "none",
     }
-    return _Part(facts, lambda panel: plots.draw_motion(panel, motion.stretches, used), bool(walks))
+    return _Part(facts, lambda panel: plots.draw_motion(panel, motion.stretches, used), refusal)
 
 
 def _voice(path: Path, reading: Reading) -> _Part:
@@ -75,14 +77,14 @@ def _voice(path: Path, reading: Reading) -> _Part:
     facts = {
         "Sound": f"{codec}, {channels} channel{'s' * (channels > 1)}, at a rate of {rate} Hz",
         "Length": f"{len(waveform) / SAMPLE_RATE:.1f} s",
-        "Speech used": refusal or _listed(used),
+        "Speech used": str(refusal or _listed(used)),
     }
     if utterances:
         pitches = np.concatenate([f0[start:stop][f0[start:stop] > 0] for start, stop in utterances])
         facts["Voiced"] = (
             f"{len(pitches)} frames of 10 ms, with a median pitch of {np.median(pitches):.0f} Hz"
         )
-    return _Part(facts, lambda panel: plots.draw_speech(panel, waveform, SAMPLE_RATE, f0, used), bool(used))
+    return _Part(facts, lambda panel: plots.draw_speech(panel, waveform, SAMPLE_RATE, f0, used), refusal)
 
 
 def _face(path: Path, reading: Reading) -> _Part:
@@ -91,16 +93,16 @@ def _face(path: Path, reading: Reading) -> _Part:
     heads, refusal = _tried(lambda: face.select(images, reading))
     facts = {
         "Pictures": f"{len(images)} of {images[0].shape[1]}x{images[0].shape[0]} pixels",
-        "Faces used": refusal or str(len(heads)),
+        "Faces used": str(refusal or len(heads)),
     }
-    return _Part(facts, lambda panel: plots.draw_faces(panel, images, heads), bool(heads))
+    return _Part(facts, lambda panel: plots.draw_faces(panel, images, heads), refusal)
 
 
-def _tried(select: Callable[[], list]) -> tuple[list, str]:
+def _tried(select: Callable[[], list]) -> tuple[list, GaitavError | None]:
     try:
-        return select(), ""
+        return select(), None
     except GaitavError as error:
-        return [], str(error)
+        return [], error
 
 
 def _listed(spans: Sequence[tuple[float, float]]) -> str:

@@ -17,6 +17,7 @@ from gaitav.gait.simulator import simulate_recordings
 from gaitav.gait.walker import predict_walks
 from gaitav.pipeline import Reading, predict_files, read_manifest
 from gaitav.pipeline.expectation import expected_errors
+from gaitav.pipeline.inspection import inspect_file
 from gaitav.pipeline.weights import fit_weights, fused
 from gaitav.report.card import card_page
 
@@ -133,6 +134,7 @@ def test_videos_and_several_faces(model, tmp_path):
     both, mute, several, photo = predict_files(model, [*files, "1.png"])
     assert (both.used, mute.used, mute.p_male) == ("voice+face", "face", pytest.approx(photo.p_male))
     assert re.fullmatch(r"several faces \(2\).*--largest_face to judge the largest", several.status)
+    assert not inspect_file(files[2]).usable
     (largest,) = predict_files(model, files[2:], Reading(largest_face=True))
     assert largest.p_male == pytest.approx(both.p_male, abs=0.05)
 
