@@ -7,7 +7,6 @@ The first runs on synthetic voices and faces. docs/results.md has the second's f
 """
 
 import sys
-from pathlib import Path
 
 from absl import flags
 
@@ -15,10 +14,10 @@ from experiments import cli
 from gaitav.audio_visual.config import Config
 from gaitav.audio_visual.experiment import plan_experiment, run_experiment
 from gaitav.errors import GaitavError
+from gaitav.io.paths import as_path
 from gaitav.io.runs import default_run_dir
 from gaitav.io.takes import Corpus
 from gaitav.report.audio_visual import summary_tables
-from gaitav.report.tables import as_text
 from gaitav_datasets.banca import Banca
 from gaitav_datasets.librispeech_london import LibrispeechLondon
 from gaitav_datasets.ravdess import Ravdess
@@ -48,10 +47,13 @@ def main() -> None:
     cli.configure_libraries()
     config = cli.config_from_flags(Config())
     plan = plan_experiment(load_corpus(), cli.split_seeds(), config)
-    out_dir = Path(FLAGS.out_dir or default_run_dir("audio_visual", plan.settings)).expanduser()
+    out_dir = as_path(FLAGS.out_dir or default_run_dir("audio_visual", plan.settings))
     print(f"Data: {plan.source}\nRun: {out_dir}", file=sys.stderr)
-    tables = map(as_text, summary_tables(run_experiment(plan, out_dir, cli.progress_bar)))
-    print(*tables, f"Data: {plan.source}\nReport: {out_dir / 'report.html'}", sep="\n\n")
+    resolved = {**vars(config), "split_seeds": FLAGS.split_seeds, "first_seed": FLAGS.first_seed}
+    results = run_experiment(
+        plan, out_dir, cli.progress_bar, cli.flag_file("experiments.audio_visual", resolved)
+    )
+    cli.print_results(summary_tables(results), plan.source, out_dir)
 
 
 if __name__ == "__main__":

@@ -1,42 +1,58 @@
 """What the commands share: common flags, JAX's set-up, and faults shown as one line."""
 
+import copy
 import dataclasses
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, TypeVar
 
 from absl import app, flags, logging
 
+from gaitav.cluster import Cluster, join_cluster, process_number, sharing_faults
 from gaitav.commands.console import configure_jax, configure_tfds, progress_bar
 from gaitav.errors import GaitavError
+from gaitav.io.paths import AnyPath, as_path
+from gaitav.report.tables import Table, as_text
 
 __all__ = [
+    "OWNER",
+    "as_flag_text",
     "config_from_flags",
     "configure_libraries",
     "define_common_flags",
     "define_config_flags",
+    "flag_file",
+    "print_results",
     "progress_bar",
     "refuse_flags",
     "run",
+    "setting_flags",
     "split_seeds",
 ]
 
 FLAGS = flags.FLAGS
 Config = TypeVar("Config")
+OWNER: dict[str, Any] = {"module_name": sys.argv[0]}  # the command, so that its --help lists a flag
+_PATH_FLAGS = ("data_dir", "manifest", "splits_file", "noise_files", "room_files")
 
 
 def define_common_flags(datasets: list[str], default_seeds: int) -> None:
     """Call this and `define_config_flags` only under `if __name__ == "__main__"`: flag names are global."""
-    owner: dict[str, Any] = {"module_name": sys.argv[0]}  # so that --help lists them
     flags.DEFINE_enum(
-        "dataset", None, datasets, "Without this, --data_dir and --manifest, synthetic data.", **owner
+        "dataset", None, datasets, "Without this, --data_dir and --manifest, synthetic data.", **OWNER
     )
-    flags.DEFINE_string("data_dir", None, "The folder of your copy of the data set.", **owner)
-    flags.DEFINE_string("manifest", None, "A table of your own recordings, instead of a data set.", **owner)
-    flags.DEFINE_string("out_dir", None, "Default: a folder in runs/, named after the settings.", **owner)
-    flags.DEFINE_integer("split_seeds", default_seeds, "How many splits to draw.", 1, 10_000, **owner)
-    flags.DEFINE_integer("first_seed", 0, "The first split's seed; the others count up.", 0, 10**9, **owner)
+    flags.DEFINE_string("data_dir", None, "The folder of your copy of the data set.", **OWNER)
+    flags.DEFINE_string("manifest", None, "A table of your own recordings, instead of a data set.", **OWNER)
+    flags.DEFINE_string(
+        "out_dir",
+        None,
+        "A folder, or gs://BUCKET/FOLDER. Default: in runs/, named after the settings.",
+        **OWNER,
+    )
+    flags.DEFINE_integer("split_seeds", default_seeds, "How many splits to draw.", 1, 10_000, **OWNER)
+    flags.DEFINE_integer("first_seed", 0, "The first split's seed; the others count up.", 0, 10**9, **OWNER)
 
 
 def split_seeds() -> range:
@@ -51,12 +67,12 @@ def define_config_flags(*configs: Any, **presets: Sequence[Any]) -> None:
     """
     for config in configs:
         for field in dataclasses.fields(config):
-            _define(field, _as_text(getattr(config, field.name)), field.metadata["help"])
+            _define(field, as_flag_text(getattr(config, field.name)), field.metadata["help"])
     uses = defaultdict(list)
     for name, preset in presets.items():
         for config in preset:
             for field in dataclasses.fields(config):
-                uses[field.name].append((field, f"{name}: {_as_text(getattr(config, field.name))}"))
+                uses[field.name].append((field, f"{name}: {as_flag_text(getattr(config, field.name))}"))
     for (field, default), *others in uses.values():
         _define(
             field, None, f"{field.metadata['help']} ({'; '.join([default, *(text for _, text in others)])})"
@@ -87,6 +103,44 @@ def refuse_flags(names: Iterable[str], context: str) -> None:
             raise GaitavError(f"--{name} does not apply to {context}")
 
 
+def setting_flags() -> list[str]:
+    """The names of the command's flags, but for those that say where it runs and writes."""
+    owned = {flag.name for flag in FLAGS.get_flags_for_module(OWNER["module_name"])}
+    return sorted(owned - {"out_dir", *vars(Cluster())})
+
+
+def flag_file(command: str, resolved: Mapping[str, Any], without: Collection[str] = ()) -> str:
+    """The flags that repeat this run from any folder: those given, and `resolved`, whose defaults might change."""
+    lines = [f"# python -m {command} --flagfile=THIS_FILE"]
+    for name in setting_flags():
+        if name in without or not (FLAGS[name].present or name in resolved):
+            continue
+        flag = copy.deepcopy(FLAGS[name])
+        if not flag.present:
+            flag.parse(as_flag_text(resolved[name]))
+        if name in _PATH_FLAGS and flag.value:
+            flag.value = (
+                list(map(_absolute, flag.value)) if isinstance(flag.value, list) else _absolute(flag.value)
+            )
+        for value in flag.value if isinstance(flag.value, list) else [flag.value]:
+            # absl would read a second line as another flag, and strips each line.
+            if isinstance(value, str) and (value != value.strip() or "\n" in value or "\r" in value):
+                raise GaitavError(
+                    f"--{name}={value!r}: a flag file cannot hold a line break or an outer space"
+                )
+        lines.append(flag.serialize())
+    return "\n".join(lines) + "\n"
+
+
+def print_results(tables: Iterable[Table], source: str, out_dir: AnyPath) -> None:
+    if not process_number():
+        print(*map(as_text, tables), f"Data: {source}\nReport: {out_dir / 'report.html'}", sep="\n\n")
+
+
+def _absolute(name: str) -> str:
+    return str(path.absolute() if isinstance(path := as_path(name), Path) else path)
+
+
 def _define(field: dataclasses.Field, default: str | None, help: str) -> None:
     definers: dict[type, Callable] = {
         bool: flags.DEFINE_boolean,
@@ -95,11 +149,11 @@ def _define(field: dataclasses.Field, default: str | None, help: str) -> None:
         str: flags.DEFINE_string,
         tuple: flags.DEFINE_list,
     }
-    definers[type(field.default)](field.name, default, help, module_name=sys.argv[0])
+    definers[type(field.default)](field.name, default, help, **OWNER)
 
 
-def _as_text(value: Any) -> str:
-    return ",".join(map(str, value)) if isinstance(value, tuple) else str(value)
+def as_flag_text(value: Any) -> str:
+    return ",".join(map(str, value)) if isinstance(value, tuple | list) else str(value)
 
 
 def run(main: Callable[..., None], arguments: Sequence[str] = ()) -> None:
@@ -113,7 +167,8 @@ def run(main: Callable[..., None], arguments: Sequence[str] = ()) -> None:
         if not FLAGS["verbosity"].present:
             logging.set_verbosity(logging.ERROR)  # TFDS and Orbax narrate every step
         try:
-            main(*command[1:])
+            with sharing_faults():
+                main(*command[1:])
         except (GaitavError, OSError) as error:
             sys.exit(f"error: {error}")
         except KeyboardInterrupt:
@@ -123,7 +178,8 @@ def run(main: Callable[..., None], arguments: Sequence[str] = ()) -> None:
     app.run(guarded)
 
 
-def configure_libraries() -> None:
+def configure_libraries(cluster: Cluster | None = None) -> None:
     """A JAX device for each core, and a cache of compiled programs. Call it before any JAX operation."""
     configure_tfds()
     configure_jax()
+    join_cluster(cluster or Cluster())

@@ -1,6 +1,7 @@
 """The one way to map a function over runs and devices."""
 
 import functools
+import itertools
 import os
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -9,7 +10,18 @@ import jax
 import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
-__all__ = ["map_runs", "replicate", "run_mesh", "stack_runs", "unstack_runs", "usable_cores", "wave_size"]
+from gaitav.errors import GaitavError
+
+__all__ = [
+    "local_share",
+    "map_runs",
+    "replicate",
+    "run_mesh",
+    "stack_runs",
+    "unstack_runs",
+    "usable_cores",
+    "wave_size",
+]
 
 _AXIS = "runs"
 
@@ -23,8 +35,16 @@ def run_mesh(devices: Sequence[Any] | None = None) -> Mesh:
     return Mesh(np.array(devices or jax.devices()), (_AXIS,))
 
 
+def local_share(mesh: Mesh, runs: Sequence[Any]) -> list[Any]:
+    """This process's runs, when they are dealt out to the mesh's devices. Runs are independent, so hosts are too."""
+    owners = [device.process_index for device in mesh.devices.flat]
+    if len(set(owners)) < jax.process_count():
+        raise GaitavError("in a cluster, the mesh must have a device of every process")
+    return [run for run, owner in zip(runs, itertools.cycle(owners)) if owner == jax.process_index()]
+
+
 def wave_size(mesh: Mesh, runs: int, bytes_per_run: Callable[[], int], runs_per_device: int = 0) -> int:
-    """How many runs to train at once: a multiple of the devices that fills the fewest waves evenly.
+    """How many runs this process trains at once: a multiple of its devices that fills the fewest waves evenly.
 
     Unless `runs_per_device` says otherwise, a CPU core takes one run, whose state then stays in its cache, and
     an accelerator takes as many as fit in half of its memory.
@@ -34,7 +54,7 @@ def wave_size(mesh: Mesh, runs: int, bytes_per_run: Callable[[], int], runs_per_
         memory = 0 if device.platform == "cpu" else (device.memory_stats() or {}).get("bytes_limit", 0)
         runs_per_device = max(1, memory // 2 // bytes_per_run()) if memory else 1
     waves = -(-runs // (runs_per_device * mesh.size))
-    return -(-runs // (waves * mesh.size)) * mesh.size
+    return -(-runs // (waves * mesh.size)) * len(mesh.local_devices)
 
 
 def map_runs(function: Callable, mesh: Mesh, donate: bool = False) -> Callable:

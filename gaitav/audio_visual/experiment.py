@@ -18,7 +18,8 @@ from gaitav.audio_visual.protocol import ROLES, Draw, check_corpus, draw_subject
 from gaitav.audio_visual.scores import PREDICTION_COLUMNS, prediction_rows, score, set_sizes
 from gaitav.audio_visual.systems import SYSTEMS, needed_blocks, select_systems
 from gaitav.errors import GaitavError
-from gaitav.io.runs import claim_run, write_results
+from gaitav.io.paths import AnyPath, as_path
+from gaitav.io.runs import claim_run, write_flag_file, write_results
 from gaitav.io.splits import SPLIT_COLUMNS
 from gaitav.io.tables import write_table
 from gaitav.io.takes import Corpus
@@ -84,12 +85,14 @@ def plan_experiment(corpus: Corpus, seeds: Iterable[int] = (0,), config: Config 
 
 def run_experiment(
     plan: Plan,
-    out_dir: Path | str,
+    out_dir: AnyPath | str,
     progress: Progress = lambda stage, unit: contextlib.nullcontext(lambda done, total: None),
+    flag_file: str = "",
 ) -> dict[str, Any]:
     """Runs the plan, writes all outputs in `out_dir`, and returns what `results.json` holds."""
-    out_dir, corpus = Path(out_dir), plan.corpus
+    out_dir, corpus = as_path(out_dir), plan.corpus
     with claim_run(out_dir, plan.settings):
+        write_flag_file(out_dir, flag_file)
         files = sum(3 if plan.simulation and r.session == "test" else 1 for r in corpus.recordings)
         with progress("Features", "file") as on_progress:
             features = compute_features(

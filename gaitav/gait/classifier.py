@@ -35,6 +35,13 @@ class Recipe:
     def __post_init__(self) -> None:
         check_settings(self)
 
+    @property
+    def traced(self) -> dict[str, np.ndarray]:
+        """The settings that may differ between the runs of one program."""
+        rates = ("learning_rate", "decay_rate", "dropout_rate")
+        traced = {name: np.array(getattr(self, name), np.float32) for name in rates}
+        return {**traced, "decay_steps": np.array(self.decay_steps, np.int32)}
+
 
 class WindowData(NamedTuple):
     signal: Any  # [samples, channels]
@@ -44,14 +51,7 @@ class WindowData(NamedTuple):
 
 def run_settings(recipe: Recipe, task: int, mean: np.ndarray, scale: np.ndarray) -> dict[str, np.ndarray]:
     """What `window_classifier` traces, and so what may differ between the runs of one program."""
-    rates = ("learning_rate", "decay_rate", "dropout_rate")
-    return {
-        **{name: np.array(getattr(recipe, name), np.float32) for name in rates},
-        "decay_steps": np.array(recipe.decay_steps, np.int32),
-        "task": np.array(task, np.int32),
-        "mean": mean,
-        "scale": scale,
-    }
+    return {**recipe.traced, "task": np.array(task, np.int32), "mean": mean, "scale": scale}
 
 
 def window_classifier(module: nn.Module, window: int) -> Learner:

@@ -4,13 +4,12 @@ import dataclasses
 import functools
 import math
 import time
-from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-import jax
 from jax.sharding import Mesh
 
+from gaitav.cluster import process_number
 from gaitav.errors import GaitavError
 from gaitav.evaluation.splits import Split
 from gaitav.gait.joint import Joint
@@ -19,14 +18,16 @@ from gaitav.gait.protocol import EXPERIMENTS, Protocol, check_splits, draw_split
 from gaitav.gait.results import Scored, count_subjects, summarise_ages, summarise_experiment
 from gaitav.gait.waves import Execution, OnProgress, train_runs
 from gaitav.io.fingerprint import fingerprint_value
+from gaitav.io.paths import AnyPath, as_path
 from gaitav.io.recordings import Corpus, fingerprint_recordings
-from gaitav.io.runs import claim_run, write_results
+from gaitav.io.runs import claim_run, write_flag_file, write_results
 from gaitav.io.splits import SPLIT_COLUMNS, read_splits
 from gaitav.io.tables import write_table
+from gaitav.parallel import run_mesh
 from gaitav.report.gait import gait_report
-from gaitav.report.page import write_report
+from gaitav.report.page import Report, write_report
 
-__all__ = ["Plan", "plan_experiment", "run_experiment"]
+__all__ = ["Plan", "plan_experiment", "run_experiment", "summarise_run", "write_outputs", "write_splits"]
 
 
 class Plan(NamedTuple):
@@ -61,7 +62,7 @@ def plan_experiment(
     seeds: Iterable[int] | None = None,
     method: PerExperiment | Joint | None = None,
     protocol: Protocol | None = None,
-    splits_file: Path | str | None = None,
+    splits_file: AnyPath | str | None = None,
 ) -> Plan:
     """The defaults are the paper's.
 
@@ -75,7 +76,7 @@ def plan_experiment(
         corpus = corpus._replace(training_only=())
     corpus = usable_corpus(corpus, protocol, method.shortest)
     if splits_file:
-        splits = read_splits(Path(splits_file), [subject.id for subject in corpus.subjects])
+        splits = read_splits(as_path(splits_file), [subject.id for subject in corpus.subjects])
         try:
             splits = splits if seeds is None else {seed: splits[seed] for seed in seeds}
         except KeyError as error:
@@ -88,59 +89,85 @@ def plan_experiment(
 
 def run_experiment(
     plan: Plan,
-    out_dir: Path | str,
+    out_dir: AnyPath | str,
     mesh: Mesh | None = None,
     execution: Execution | None = None,
     on_progress: OnProgress = lambda done, total: None,
+    flag_file: str = "",
 ) -> dict[str, Any]:
-    """Trains, or goes on training, in `out_dir`, writes all outputs there, and returns what `results.json` holds."""
-    out_dir, settings = Path(out_dir), plan.settings
-    with claim_run(out_dir, settings):
-        _write_splits(out_dir, plan)
+    """Trains, or goes on training, in `out_dir`, writes all outputs there, and returns what `results.json` holds.
+
+    In a cluster, every process calls this and gets the results. `flag_file` is stored as `flags.txt`.
+    """
+    folder = as_path(out_dir)
+    with claim_run(folder, plan.settings):
+        write_flag_file(folder, flag_file)
+        write_splits(folder, plan)
         train = functools.partial(
-            train_runs, folder=out_dir / "networks", mesh=mesh, execution=execution, on_progress=on_progress
+            train_runs, folder=folder / "networks", mesh=mesh, execution=execution, on_progress=on_progress
         )
         started = time.monotonic()
         scored = plan.method.fit_and_score(plan.corpus, plan.splits, plan.protocol.experiments, train)
-        seconds = time.monotonic() - started
-        _write_predictions(out_dir, plan.corpus, scored)
-        devices = list(mesh.devices.flat) if mesh else jax.devices()
-        subjects = [recording.subject for recording in plan.corpus.recordings]
-        results: dict[str, Any] = {
-            "config": {**settings, **dataclasses.asdict(plan.protocol)},
-            "training": {
-                "device_kind": devices[0].device_kind,
-                "devices": len(devices),
-                "steps": scored.steps,
-                "seconds": seconds,  # since the last resumption
-            },
-            "data": {
-                "source": plan.source,
-                "synthetic": plan.corpus.synthetic,
-                "fingerprint": settings["data_fingerprint"],
-                "subjects": count_subjects(plan.corpus.subjects),
-                "excluded": plan.corpus.excluded,
-            },
-            "experiments": {
-                name: summarise_experiment(
-                    EXPERIMENTS[name], [scored.experiments[name, seed] for seed in plan.splits], subjects
-                )
-                for name in plan.protocol.experiments
-            },
-        }
-        if scored.ages:
-            results["years"] = summarise_ages(list(scored.ages.values()), subjects)
-        if scored.calibration:  # JSON has no NaN, which marks a task without labels
-            results["calibration"] = {
-                seed: [None if math.isnan(slope) else slope for slope in slopes.tolist()]
-                for seed, slopes in scored.calibration.items()
-            }
-        write_results(out_dir, results)
-        write_report(out_dir, gait_report(results))
+        results = summarise_run(plan, scored, mesh, time.monotonic() - started)
+        write_outputs(folder, plan.corpus, scored, results, gait_report)
     return results
 
 
-def _write_splits(out_dir: Path, plan: Plan) -> None:
+def summarise_run(plan: Plan, scored: Scored, mesh: Mesh | None, seconds: float) -> dict[str, Any]:
+    settings, devices = plan.settings, list((mesh or run_mesh()).devices.flat)
+    subjects = [recording.subject for recording in plan.corpus.recordings]
+    results: dict[str, Any] = {
+        "config": {**settings, **dataclasses.asdict(plan.protocol)},
+        "training": {
+            "device_kind": devices[0].device_kind,
+            "devices": len(devices),
+            "processes": len({device.process_index for device in devices}),
+            "steps": scored.steps,
+            "seconds": seconds,  # since the last resumption
+        },
+        "data": {
+            "source": plan.source,
+            "synthetic": plan.corpus.synthetic,
+            "fingerprint": settings["data_fingerprint"],
+            "subjects": count_subjects(plan.corpus.subjects),
+            "excluded": plan.corpus.excluded,
+        },
+        "experiments": {
+            name: summarise_experiment(
+                EXPERIMENTS[name], [scored.experiments[name, seed] for seed in plan.splits], subjects
+            )
+            for name in plan.protocol.experiments
+        },
+    }
+    if scored.ages:
+        results["years"] = summarise_ages(list(scored.ages.values()), subjects)
+    if scored.calibration:  # JSON has no NaN, which marks a task without labels
+        results["calibration"] = {
+            seed: [None if math.isnan(slope) else slope for slope in slopes.tolist()]
+            for seed, slopes in scored.calibration.items()
+        }
+    return results
+
+
+def write_outputs(
+    out_dir: AnyPath,
+    corpus: Corpus,
+    scored: Scored,
+    results: Mapping[str, Any],
+    report: Callable[[Mapping[str, Any]], Report],
+) -> None:
+    """By process 0 alone. `results.json` marks a finished run, so it is absent while the others change."""
+    if process_number():
+        return
+    (out_dir / "results.json").unlink(missing_ok=True)
+    _write_predictions(out_dir, corpus, scored)
+    write_report(out_dir, report(results))
+    write_results(out_dir, results)
+
+
+def write_splits(out_dir: AnyPath, plan: Plan) -> None:
+    if process_number():
+        return
     subjects = plan.corpus.subjects
     rows = (
         (name, seed, subject.id, split[subject.id])
@@ -152,7 +179,7 @@ def _write_splits(out_dir: Path, plan: Plan) -> None:
     write_table(out_dir / "splits.csv", SPLIT_COLUMNS, rows)
 
 
-def _write_predictions(out_dir: Path, corpus: Corpus, scored: Scored) -> None:
+def _write_predictions(out_dir: AnyPath, corpus: Corpus, scored: Scored) -> None:
     def write(file: str, keys: Sequence[str], tables: Mapping[tuple, Any], columns: Sequence[str]) -> None:
         rows = (
             (*key, corpus.recordings[number].subject.id, corpus.recordings[number].name, *cells)
@@ -163,6 +190,8 @@ def _write_predictions(out_dir: Path, corpus: Corpus, scored: Scored) -> None:
         )
         if tables:
             write_table(out_dir / file, (*keys, "subject", "recording", *columns), rows)
+        else:  # an earlier winner of a sweep may have written it
+            (out_dir / file).unlink(missing_ok=True)
 
     tested = {key: result.predictions["test"] for key, result in scored.experiments.items()}
     for file, level, columns in [

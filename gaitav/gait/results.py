@@ -19,6 +19,7 @@ __all__ = [
     "Scored",
     "SplitResult",
     "count_subjects",
+    "learning_curves",
     "summarise_ages",
     "summarise_experiment",
 ]
@@ -101,7 +102,7 @@ def summarise_experiment(
         negative: [roc_curve(1 - each.label, -each.probability) for each in tested],
     }
     summary["roc"] = {name: roc_band(each)._asdict() for name, each in curves.items()}
-    summary["learning"] = _learning_curves([split.progress for split in splits], splits[0].epochs)
+    summary["learning"] = learning_curves([split.progress for split in splits], splits[0].epochs)
     recording, _, labels, probabilities = zip(*tested, strict=True)
     summary["trust"] = trust_summary(labels, probabilities)
     wrong = decide(np.concatenate(probabilities)) != np.concatenate(labels)
@@ -138,7 +139,7 @@ def _summarise_level(splits: Sequence[Predictions]) -> dict[str, Any]:
     }
 
 
-def _learning_curves(splits: Sequence[Progress], epochs: int) -> dict[str, Any]:
+def learning_curves(splits: Sequence[Progress], epochs: int) -> dict[str, Any]:
     """Each split's loss and accuracy, averaged over equal parts of its training."""
     points = min(_CURVE_POINTS, *(len(split.loss) for split in splits))
     curves = {

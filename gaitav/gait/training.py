@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import optax
 from jaxtyping import Array
 
-__all__ = ["Batch", "Learner", "Progress", "RunInputs", "TrainState", "init_state", "train_steps"]
+__all__ = ["Batch", "Learner", "Progress", "RunInputs", "TrainState", "init_state", "score", "train_steps"]
 
 
 class Batch(NamedTuple):
@@ -86,6 +86,12 @@ def train_steps(
     offered = len(batches.examples)
     no_progress = Progress(jnp.zeros(offered), jnp.zeros(offered))
     return jax.lax.fori_loop(0, jnp.clip(run.steps - state.step, 0, offered), step, (state, no_progress))
+
+
+def score(learner: Learner, data: Any, run: RunInputs, variables: Any, examples: Array) -> Array:
+    """Training may round products to bfloat16 or TF32, but stored weights must give the same answers anywhere."""
+    with jax.default_matmul_precision("highest"):
+        return learner.predict(data, run, variables, examples)
 
 
 def _keys(run: RunInputs) -> Array:

@@ -4,24 +4,28 @@ import dataclasses
 import functools
 import time
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import jax
 import numpy as np
 from jax.sharding import Mesh
 
+from gaitav.cluster import meet, raise_shared_fault
 from gaitav.errors import GaitavError
 from gaitav.gait.runs import Run
-from gaitav.gait.training import Learner, Progress, TrainState, init_state, train_steps
-from gaitav.io.checkpoints import FINAL, latest_checkpoint, load_checkpoint, save_checkpoint
-from gaitav.parallel import map_runs, replicate, run_mesh, stack_runs, unstack_runs, wave_size
+from gaitav.gait.training import Learner, Progress, TrainState, init_state, score, train_steps
+from gaitav.io.atomic import write_atomically
+from gaitav.io.checkpoints import FINAL, is_checkpoint, latest_checkpoint, load_checkpoint, save_checkpoint
+from gaitav.io.fingerprint import fingerprint_value
+from gaitav.io.paths import AnyPath
+from gaitav.parallel import local_share, map_runs, replicate, run_mesh, stack_runs, unstack_runs, wave_size
 from gaitav.settings import check_settings, setting
 
-__all__ = ["Execution", "OnProgress", "Outcome", "train_runs"]
+__all__ = ["DivergenceError", "Execution", "OnProgress", "Outcome", "attempt_runs", "train_runs"]
 
 _STEPS_PER_CALL = 128
 _SCORED_PER_CALL = 128
+_DIVERGED = "diverged.txt"
 OnProgress = Callable[[int, int], None]  # steps done, steps in all
 
 
@@ -41,6 +45,10 @@ class Outcome(NamedTuple):
     predictions: np.ndarray  # for the run's scored examples
 
 
+class DivergenceError(GaitavError):
+    """A run's loss or predictions are not finite."""
+
+
 class _Programs(NamedTuple):
     """The learner's functions, mapped over a wave and bound to the data."""
 
@@ -54,91 +62,164 @@ def train_runs(
     learner: Learner,
     data: Any,
     runs: Sequence[Run],
-    folder: Path,
+    folder: AnyPath,
     mesh: Mesh | None = None,
     execution: Execution | None = None,
     on_progress: OnProgress = lambda done, total: None,
 ) -> list[Outcome]:
     """Trains each run in `folder / run.name`, going on from whatever is there, and keeps its final weights.
 
+    In a cluster, every process calls this, trains its share, and gets all outcomes through the folder.
+
     Raises:
-      GaitavError: if a loss or a prediction is not finite.
+      DivergenceError: as soon as a loss or a prediction is not finite.
     """
+
+    def stop(run: Run, fault: str) -> None:
+        raise DivergenceError(
+            f"{run.name} diverged: {fault}, so no figures are computed. Try a lower learning_rate."
+        )
+
+    outcomes = _finish_runs(learner, data, runs, folder, mesh, execution, on_progress, stop)
+    for run, outcome in zip(runs, outcomes, strict=True):
+        if isinstance(outcome, str):  # an attempt's mark
+            stop(run, outcome)
+    return [outcome for outcome in outcomes if isinstance(outcome, Outcome)]
+
+
+def attempt_runs(
+    learner: Learner,
+    data: Any,
+    runs: Sequence[Run],
+    folder: AnyPath,
+    mesh: Mesh | None = None,
+    execution: Execution | None = None,
+    on_progress: OnProgress = lambda done, total: None,
+) -> list[Outcome | str]:
+    """As `train_runs`, but a run that diverges stops alone and for good, and its outcome is a text that says how."""
+
+    def mark(run: Run, fault: str) -> None:
+        write_atomically(folder / run.name / _DIVERGED, fault)
+
+    return _finish_runs(learner, data, runs, folder, mesh, execution, on_progress, mark)
+
+
+def _finish_runs(
+    learner: Learner,
+    data: Any,
+    runs: Sequence[Run],
+    folder: AnyPath,
+    mesh: Mesh | None,
+    execution: Execution | None,
+    on_progress: OnProgress,
+    on_divergence: Callable[[Run, str], None],
+) -> list[Outcome | str]:
     mesh, execution = mesh or run_mesh(), execution or Execution()
-    data = replicate(data, mesh)
-    size = wave_size(
-        mesh, len(runs), lambda: _bytes_per_run(learner, data, runs[0]), execution.runs_per_device
-    )
-    programs = _Programs(
-        init=functools.partial(map_runs(functools.partial(init_state, learner), mesh), data),
-        train=functools.partial(map_runs(functools.partial(train_steps, learner), mesh, donate=True), data),
-        predict=functools.partial(map_runs(learner.predict, mesh), data),
-        stack=functools.partial(stack_runs, mesh=mesh),
-    )
-    outcomes = {run.name: _stored_outcome(folder / run.name) for run in runs}
-    steps_done = {run.name: run.steps if outcomes[run.name] else 0 for run in runs}
-    total = sum(run.steps for run in runs)
+    outcomes = {run.name: outcome for run in runs if (outcome := _stored_outcome(folder / run.name))}
+    # Runs of like length share a wave, so that few wait for the longest.
+    waiting = sorted((run for run in runs if run.name not in outcomes), key=lambda run: -run.steps)
+    if len(meet(fingerprint_value([run.name for run in waiting]))) > 1:
+        raise GaitavError(f"the processes differ in their flags, or in what they see in {folder}")
+    share = local_share(mesh, waiting)
+    steps_done = {run.name: run.steps for run in runs if run.name in outcomes}
+    done = sum(steps_done.values())
+    total = done + sum(run.steps for run in share)
 
     def on_steps(steps: dict[str, int]) -> None:
+        nonlocal done
+        done += sum(step - steps_done.get(name, 0) for name, step in steps.items())
         steps_done.update(steps)
-        on_progress(sum(steps_done.values()), total)
+        raise_shared_fault()
+        on_progress(done, total)
 
-    # Runs of like length share a wave, so that few wait for the longest.
-    waiting = sorted((run for run in runs if not outcomes[run.name]), key=lambda run: -run.steps)
-    for start in range(0, len(waiting), size):
-        wave = waiting[start : start + size]
-        outcomes |= _Wave(programs, wave, size, folder).finish(execution.checkpoint_seconds, on_steps)
-    return [outcome for run in runs if (outcome := outcomes[run.name])]
+    if share:
+        local = run_mesh(mesh.local_devices)
+        data = replicate(data, local)
+        size = wave_size(
+            mesh, len(runs), lambda: _bytes_per_run(learner, data, runs[0]), execution.runs_per_device
+        )
+        programs = _programs(learner, data, local)
+        for start in range(0, len(share), size):
+            wave = _Wave(programs, share[start : start + size], size, folder, on_divergence)
+            outcomes |= wave.finish(execution.checkpoint_seconds, on_steps)
+            del wave  # or two waves' states would be on the devices at once
+    meet()
+    return [outcomes.get(run.name) or _others_outcome(folder / run.name) for run in runs]
+
+
+def _programs(learner: Learner, data: Any, mesh: Mesh) -> _Programs:
+    def mapped(function: Callable, donate: bool = False) -> Callable:
+        return functools.partial(map_runs(functools.partial(function, learner), mesh, donate), data)
+
+    stack = functools.partial(stack_runs, mesh=mesh)
+    return _Programs(mapped(init_state), mapped(train_steps, donate=True), mapped(score), stack)
 
 
 class _Wave:
-    """Runs that train together. Lanes past the last run repeat it, and take no steps."""
+    """Runs that train together. Lanes past the last run repeat it, and take no steps; nor does one that diverged."""
 
-    def __init__(self, programs: _Programs, runs: Sequence[Run], size: int, folder: Path) -> None:
-        self.programs, self.runs, self.folder = programs, runs, folder
+    def __init__(
+        self,
+        programs: _Programs,
+        runs: Sequence[Run],
+        size: int,
+        folder: AnyPath,
+        on_divergence: Callable[[Run, str], None],
+    ) -> None:
+        self.programs, self.runs, self.folder, self.on_divergence = programs, runs, folder, on_divergence
         self.lanes = [*runs, *[runs[-1]._replace(epochs=0)] * (size - len(runs))]
         self.inputs = programs.stack([run.inputs for run in self.lanes])
         self.state = programs.init(self.inputs)
         self.progress = [Progress(*np.zeros((2, run.steps), np.float32)) for run in runs]
+        self.outcomes: dict[str, Outcome | str] = {}
         self._restore()
         self.steps = np.array(self.state.step)
 
     def finish(
         self, checkpoint_seconds: float, on_steps: Callable[[dict[str, int]], None]
-    ) -> dict[str, Outcome]:
+    ) -> dict[str, Outcome | str]:
         saved_at = time.monotonic()
         while True:
-            on_steps({run.name: int(step) for run, step in zip(self.runs, self.steps, strict=False)})
-            if all(step == run.steps for run, step in zip(self.lanes, self.steps, strict=True)):
+            taken = zip(self.runs, self.steps.tolist(), strict=False)
+            on_steps({run.name: run.steps if run.name in self.outcomes else step for run, step in taken})
+            if all(step >= run.steps for run, step in zip(self.lanes, self.steps, strict=True)):
                 break
             self._advance()
             if time.monotonic() - saved_at >= checkpoint_seconds:
                 self._save_states()
                 saved_at = time.monotonic()
-        outcomes = {}
-        trained = zip(
-            self.runs, unstack_runs(self.state.variables), self.progress, self._score(), strict=False
-        )
-        for run, variables, progress, predictions in trained:
-            if not np.isfinite(predictions).all():
-                raise _diverged(run, "a prediction", run.steps)
-            stored = {"variables": variables, "settings": run.settings, "predictions": predictions}
-            save_checkpoint(self.folder / run.name, {**stored, "progress": progress._asdict()})
-            outcomes[run.name] = Outcome(progress, predictions)
-        return outcomes
+        variables, scores = unstack_runs(self.state.variables), self._score()
+        for lane, run in self._alive():
+            if not np.isfinite(scores[lane]).all():
+                self._give_up(lane, "a prediction", run.steps)
+                continue
+            stored = {"variables": variables[lane], "settings": run.settings, "predictions": scores[lane]}
+            save_checkpoint(self.folder / run.name, {**stored, "progress": self.progress[lane]._asdict()})
+            self.outcomes[run.name] = Outcome(self.progress[lane], scores[lane])
+        return self.outcomes
+
+    def _alive(self) -> list[tuple[int, Run]]:
+        return [(lane, run) for lane, run in enumerate(self.runs) if run.name not in self.outcomes]
 
     def _advance(self) -> None:
         batches = [
             run.batches(int(step), _STEPS_PER_CALL) for run, step in zip(self.lanes, self.steps, strict=True)
         ]
         self.state, recent = self.programs.train(self.state, self.inputs, self.programs.stack(batches))
-        before, self.steps = self.steps, np.array(self.state.step)
-        for lane, (run, new) in enumerate(zip(self.runs, unstack_runs(recent), strict=False)):
+        before, self.steps, recent = self.steps, np.array(self.state.step), unstack_runs(recent)
+        for lane, _ in self._alive():
             start, stop = before[lane], self.steps[lane]
-            if not (finite := np.isfinite(new.loss)).all():
-                raise _diverged(run, "the loss", int(start + finite.argmin() + 1))
-            for whole, part in zip(self.progress[lane], new, strict=True):
+            for whole, part in zip(self.progress[lane], recent[lane], strict=True):
                 whole[start:stop] = part[: stop - start]
+            if not (finite := np.isfinite(recent[lane].loss)).all():
+                self._give_up(lane, "the loss", int(start + finite.argmin() + 1))
+
+    def _give_up(self, lane: int, what: str, step: int) -> None:
+        run = self.runs[lane]
+        self.outcomes[run.name] = fault = f"{what} is NaN or infinite at step {step}"
+        self.on_divergence(run, fault)
+        self.lanes[lane] = run._replace(epochs=0)
+        self.inputs = self.programs.stack([run.inputs for run in self.lanes])
 
     def _score(self) -> list[np.ndarray]:
         blocks = []
@@ -152,9 +233,10 @@ class _Wave:
         return [scores[lane, : len(run.scored_examples)] for lane, run in enumerate(self.runs)]
 
     def _save_states(self) -> None:
-        for run, state, progress in zip(self.runs, unstack_runs(self.state), self.progress, strict=False):
-            tree = {"state": jax.tree.leaves(state), "progress": progress._asdict()}
-            save_checkpoint(self.folder / run.name, tree, int(state.step))
+        states = unstack_runs(self.state)
+        for lane, run in self._alive():
+            tree = {"state": jax.tree.leaves(states[lane]), "progress": self.progress[lane]._asdict()}
+            save_checkpoint(self.folder / run.name, tree, int(states[lane].step))
 
     def _restore(self) -> None:
         paths = {
@@ -172,11 +254,17 @@ class _Wave:
         self.state = self.programs.stack(states)
 
 
-def _stored_outcome(folder: Path) -> Outcome | None:
-    if not (folder / FINAL).is_dir():
-        return None
-    stored = load_checkpoint(folder / FINAL)
-    return Outcome(Progress(**stored["progress"]), stored["predictions"])
+def _stored_outcome(folder: AnyPath) -> Outcome | str | None:
+    if is_checkpoint(folder / FINAL):
+        stored = load_checkpoint(folder / FINAL)
+        return Outcome(Progress(**stored["progress"]), stored["predictions"])
+    return (folder / _DIVERGED).read_text() if (folder / _DIVERGED).exists() else None
+
+
+def _others_outcome(folder: AnyPath) -> Outcome | str:
+    if outcome := _stored_outcome(folder):
+        return outcome
+    raise GaitavError(f"{folder} lacks what another process saved: name an --out_dir that all hosts share")
 
 
 def _bytes_per_run(learner: Learner, data: Any, run: Run) -> int:
@@ -190,11 +278,4 @@ def _bytes_per_run(learner: Learner, data: Any, run: Run) -> int:
 
     return 2 * sum(
         leaf.size * leaf.dtype.itemsize for leaf in jax.tree.leaves(jax.eval_shape(kept_for_a_step, data))
-    )
-
-
-def _diverged(run: Run, what: str, step: int) -> GaitavError:
-    return GaitavError(
-        f"{run.name} diverged: {what} is NaN or infinite at step {step}, so no figures are computed. "
-        "Try a lower learning_rate."
     )

@@ -1,9 +1,9 @@
 """A finished run's test recordings, each with how well it was judged."""
 
 from collections import defaultdict
-from pathlib import Path
 from typing import NamedTuple
 
+from gaitav.io.paths import AnyPath, as_path
 from gaitav.io.runs import read_results
 from gaitav.io.splits import SPLIT_COLUMNS
 from gaitav.io.tables import Row, number, read_table, whole_number
@@ -25,15 +25,15 @@ class Judged(NamedTuple):
 
 
 class StoredRun(NamedTuple):
-    folder: Path
+    folder: AnyPath
     source: str
     roles: dict[str, set[tuple[int, str, str]]]  # by experiment: (split, subject, role)
     # By (experiment,) or AGE_ERROR for a walk, and by (system, condition, "known" or "unknown") otherwise.
     judged: dict[tuple[str, ...], dict[Case, Judged]]
 
 
-def read_run(folder: Path | str) -> StoredRun:
-    folder = Path(folder).expanduser()
+def read_run(folder: AnyPath | str) -> StoredRun:
+    folder = as_path(folder)
     source = read_results(folder)["data"]["source"]
     roles = defaultdict(set)
     for row in read_table(folder / "splits.csv", SPLIT_COLUMNS):

@@ -8,17 +8,25 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-import filelock
-
+from gaitav.cluster import meet, process_number, sharing_faults
 from gaitav.errors import GaitavError
 from gaitav.io.atomic import PARTIAL_SUFFIX, write_atomically
 from gaitav.io.fingerprint import fingerprint_value
+from gaitav.io.locks import LOCK_PREFIX, lock_folder
+from gaitav.io.paths import AnyPath
 
-__all__ = ["RUN_FORMAT", "claim_run", "default_run_dir", "read_results", "read_settings", "write_results"]
+__all__ = [
+    "RUN_FORMAT",
+    "claim_run",
+    "default_run_dir",
+    "read_results",
+    "read_settings",
+    "write_flag_file",
+    "write_results",
+]
 
 RUN_FORMAT = 1
 _SETTINGS_FILE = "run.json"
-_LOCK_FILE = ".lock"
 _PACKAGES = [
     "gaitav",
     "jax",
@@ -39,33 +47,25 @@ def default_run_dir(kind: str, settings: Mapping[str, Any]) -> Path:
 
 
 @contextlib.contextmanager
-def claim_run(folder: Path, settings: Mapping[str, Any]) -> Iterator[None]:
+def claim_run(folder: AnyPath, settings: Mapping[str, Any]) -> Iterator[None]:
     """Holds `folder` for the run with these settings, which are everything that decides its figures.
 
-    Refuses a folder that is in use, holds a run with other settings, or holds other files.
+    Refuses a folder that is in use, holds a run with other settings, or holds other files. In a cluster, all
+    processes enter and leave together, and a fault in one ends the job.
     """
     settings = json.loads(json.dumps(settings))
-    if folder.exists() and not folder.is_dir():
-        raise GaitavError(f"{folder} is a file, not a folder: name another --out_dir")
-    folder.mkdir(parents=True, exist_ok=True)
-    _refuse_others(folder, settings)
-    lock = filelock.FileLock(folder / _LOCK_FILE)
-    try:
-        lock.acquire(blocking=False)
-    except filelock.Timeout:
-        raise GaitavError(f"{folder} is in use by a command that is still running") from None
-    try:
-        _refuse_others(folder, settings)  # another command may have finished in between
-        if not (folder / _SETTINGS_FILE).exists():
-            _write_json(
-                folder / _SETTINGS_FILE, {"format": RUN_FORMAT, "settings": settings, "versions": _versions()}
-            )
+    with sharing_faults(), contextlib.ExitStack() as locks:
+        if not process_number():
+            _take(folder, settings, locks)
+        meet()
+        if process_number():
+            _join(folder, settings, locks)
+        meet()
         yield
-    finally:
-        lock.release()
+    meet()
 
 
-def read_settings(folder: Path) -> dict[str, Any]:
+def read_settings(folder: AnyPath) -> dict[str, Any]:
     path = folder / _SETTINGS_FILE
     try:
         stored = json.loads(path.read_bytes())
@@ -77,7 +77,7 @@ def read_settings(folder: Path) -> dict[str, Any]:
     return settings
 
 
-def read_results(folder: Path) -> dict[str, Any]:
+def read_results(folder: AnyPath) -> dict[str, Any]:
     """What a finished run's `results.json` holds."""
     read_settings(folder)  # refuses another format
     path = folder / "results.json"
@@ -89,13 +89,44 @@ def read_results(folder: Path) -> dict[str, Any]:
         raise GaitavError(f"{path} is damaged: run its command again to write it anew ({error})") from error
 
 
-def write_results(folder: Path, results: Mapping[str, Any]) -> None:
+def write_results(folder: AnyPath, results: Mapping[str, Any]) -> None:
     """Writes a claimed run's `results.json`, adding the format and the versions of the software."""
     header = {"format": RUN_FORMAT, "versions": _versions()}
     started_with = json.loads((folder / _SETTINGS_FILE).read_bytes()).get("versions")
     if started_with != header["versions"]:  # resumed after an upgrade
         header["versions_at_start"] = started_with
     _write_json(folder / "results.json", {**header, **results})
+
+
+def write_flag_file(folder: AnyPath, text: str) -> None:
+    """Stores the flags that repeat a claimed run. A run from the library has none."""
+    if text and not process_number():
+        write_atomically(folder / "flags.txt", text)
+
+
+def _take(folder: AnyPath, settings: Mapping[str, Any], locks: contextlib.ExitStack) -> None:
+    try:
+        if folder.is_file():
+            raise GaitavError(f"{folder} is a file, not a folder: name another --out_dir")
+        _refuse_others(folder, settings)
+    except GaitavError:
+        raise
+    except Exception as error:  # a bucket that is missing or forbidden, or no credentials
+        raise GaitavError(f"cannot read {folder}: {error}") from error
+    locks.enter_context(lock_folder(folder))
+    _refuse_others(folder, settings)  # another command may have finished in between
+    if not (folder / _SETTINGS_FILE).exists():
+        _write_json(
+            folder / _SETTINGS_FILE, {"format": RUN_FORMAT, "settings": settings, "versions": _versions()}
+        )
+
+
+def _join(folder: AnyPath, settings: Mapping[str, Any], locks: contextlib.ExitStack) -> None:
+    if not (folder / _SETTINGS_FILE).exists():
+        raise GaitavError(f"{folder} is not the folder of process 0: name an --out_dir that all hosts share")
+    if changes := _differences_from(folder, settings):
+        raise GaitavError(f"the flags or data differ from those of process 0 ({changes})")
+    locks.enter_context(lock_folder(folder, process_number()))
 
 
 def _versions() -> dict[str, str]:
@@ -105,13 +136,18 @@ def _versions() -> dict[str, str]:
     }
 
 
-def _refuse_others(folder: Path, settings: Mapping[str, Any]) -> None:
+def _refuse_others(folder: AnyPath, settings: Mapping[str, Any]) -> None:
     if (folder / _SETTINGS_FILE).exists():
-        if changes := list(_differences(read_settings(folder), settings)):
-            listed = "; ".join(changes[:5])
+        if listed := _differences_from(folder, settings):
             raise GaitavError(f"{folder} holds a run with other settings ({listed}): name another --out_dir")
-    elif {path.name for path in folder.iterdir()} - {_LOCK_FILE, _SETTINGS_FILE + PARTIAL_SUFFIX}:
+    elif any(
+        not path.name.startswith((LOCK_PREFIX, _SETTINGS_FILE + PARTIAL_SUFFIX)) for path in folder.glob("*")
+    ):
         raise GaitavError(f"{folder} holds files that are not a gaitav run: name an empty or new --out_dir")
+
+
+def _differences_from(folder: AnyPath, settings: Mapping[str, Any]) -> str:
+    return "; ".join(list(_differences(read_settings(folder), settings))[:5])
 
 
 def _differences(stored: Any, wanted: Any, name: str = "") -> Iterator[str]:
@@ -122,6 +158,6 @@ def _differences(stored: Any, wanted: Any, name: str = "") -> Iterator[str]:
         yield f"{name} was {stored}, is now {wanted}"
 
 
-def _write_json(path: Path, value: Any) -> None:
+def _write_json(path: AnyPath, value: Any) -> None:
     text = json.dumps(value, indent=1, allow_nan=False, default=lambda array: array.tolist())
     write_atomically(path, text + "\n")

@@ -1,10 +1,10 @@
 """A gait run's `splits.csv`."""
 
 from collections.abc import Collection
-from pathlib import Path
 
 from gaitav.errors import GaitavError
 from gaitav.evaluation.splits import ROLES, Split
+from gaitav.io.paths import AnyPath
 from gaitav.io.tables import read_table, whole_number
 
 __all__ = ["SPLIT_COLUMNS", "read_splits"]
@@ -12,7 +12,7 @@ __all__ = ["SPLIT_COLUMNS", "read_splits"]
 SPLIT_COLUMNS = ("experiment", "split", "subject", "role")
 
 
-def read_splits(path: Path, subjects: Collection[str]) -> dict[int, Split]:
+def read_splits(path: AnyPath, subjects: Collection[str]) -> dict[int, Split]:
     """Each seed's split of `subjects`, also where a spreadsheet has dropped their ids' leading zeros."""
     by_digits: dict[str, list[str]] = {}
     for subject in subjects:

@@ -6,13 +6,13 @@ import io
 import math
 import re
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import charset_normalizer
 
 from gaitav.errors import GaitavError
 from gaitav.io.atomic import write_atomically
+from gaitav.io.paths import AnyPath
 
 __all__ = [
     "MAX_TABLE_BYTES",
@@ -37,19 +37,19 @@ class Row(NamedTuple):
     cells: dict[str, str]
 
 
-def read_text(path: Path, max_bytes: int = MAX_TABLE_BYTES) -> str:
+def read_text(path: AnyPath, max_bytes: int = MAX_TABLE_BYTES) -> str:
     try:
         if path.stat().st_size > max_bytes:
             raise GaitavError(f"{path}: larger than the limit of {max_bytes // 10**6} MB")
-        decoded = charset_normalizer.from_path(path).best()
+        decoded = charset_normalizer.from_bytes(path.read_bytes()).best()
     except OSError as error:
-        raise GaitavError(f"{path}: {error.strerror}") from error
+        raise GaitavError(f"{path}: {error.strerror or 'no such file'}") from error
     if decoded is None:
         raise GaitavError(f"{path}: not a text file")
     return str(decoded)
 
 
-def read_table(path: Path, columns: Sequence[str], one_of: Sequence[str] = ()) -> list[Row]:
+def read_table(path: AnyPath, columns: Sequence[str], one_of: Sequence[str] = ()) -> list[Row]:
     """The rows under the first line that names all `columns` and any of `one_of`, keyed by lower-case name.
 
     Letter case, the separator, title lines, empty rows and a remark in brackets after a column's name make no
@@ -89,7 +89,7 @@ def number(row: Row, column: str) -> float:
     raise GaitavError(f"{row.place}: {column} is {row.cells[column]!r}, not a number")
 
 
-def write_table(path: Path, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+def write_table(path: AnyPath, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     write_atomically(path, table_text(columns, rows))
 
 
@@ -103,7 +103,7 @@ def table_text(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
 
 
 def _find_header(
-    path: Path, lines: list[str], columns: Sequence[str], one_of: Sequence[str]
+    path: AnyPath, lines: list[str], columns: Sequence[str], one_of: Sequence[str]
 ) -> tuple[int, str, list[str]]:
     for line_number, line in enumerate(lines[:_HEADER_WITHIN_LINES], start=1):
         without_remarks = re.sub(r"\([^()]*\)", "", line)

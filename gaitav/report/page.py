@@ -8,6 +8,7 @@ from typing import NamedTuple
 import jinja2
 
 from gaitav.io.atomic import write_atomically
+from gaitav.io.paths import AnyPath
 from gaitav.report.plots import Plot, render
 from gaitav.report.tables import Table, as_latex
 
@@ -21,7 +22,7 @@ class Report(NamedTuple):
     notes: Sequence[str] = ()
 
 
-def write_report(folder: Path, report: Report) -> None:
+def write_report(folder: AnyPath, report: Report) -> None:
     """Writes `report.html`, `figures/*.pdf` and `tables/*.tex`."""
     images = {}
     for item in report.items:
