@@ -3,14 +3,19 @@
 Each process saves its own networks. For a bucket, Orbax writes to a local folder, which is then uploaded.
 """
 
+import asyncio
 import errno
 import os
 import shutil
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import jax
+import numpy as np
 import orbax.checkpoint as ocp
+import tensorstore
 
 from gaitav.cluster import process_number
 from gaitav.errors import GaitavError
@@ -64,7 +69,7 @@ def load_checkpoint(path: AnyPath | str) -> dict[str, Any]:
 
 def _save(path: AnyPath, tree: dict[str, Any]) -> None:
     if isinstance(path, Path):
-        _checkpointer().save(path.absolute(), tree)
+        _checkpointer().save(path.absolute(), jax.tree.map(np.asarray, tree))
         return
     if path.exists():  # the part that a kill left
         _remove(path)
@@ -86,8 +91,29 @@ def _cause(error: Exception) -> str:
     return full if full in str(error) else str(error).partition("\n")[0][:200]
 
 
+class _OwnArrays(ocp.type_handlers.NumpyHandler):
+    """Orbax's own handler takes NumPy arrays for the same everywhere, and silently writes only process 0's."""
+
+    async def serialize(self, values: Sequence[np.ndarray], infos: Sequence[Any], args: Any = None) -> list:
+        async def write(value: np.ndarray, info: Any) -> None:
+            spec = ocp.type_handlers.get_json_tspec_write(
+                info, True, value.shape, value.shape, value.dtype, 0
+            )
+            stored = await tensorstore.open(spec, create=True, open=True, context=info.ts_context)
+            await stored.write(value)
+
+        await asyncio.gather(*map(write, values, infos))
+        return []
+
+
 def _checkpointer() -> ocp.Checkpointer:
     alone = ocp.options.MultiprocessingOptions(process_number(), {process_number()})
-    # Weights hardly compress, and trying costs more than writing them.
-    handler = ocp.PyTreeCheckpointHandler(use_compression=False, multiprocessing_options=alone)
+    usual = [(kind, ocp.type_handlers.get_type_handler(kind)) for kind in (np.number, jax.Array)]
+    handler = ocp.PyTreeCheckpointHandler(
+        use_compression=False,  # weights hardly compress, and trying costs more than writing them
+        multiprocessing_options=alone,
+        type_handler_registry=ocp.type_handlers.create_type_handler_registry(
+            (np.ndarray, _OwnArrays()), *usual
+        ),
+    )
     return ocp.Checkpointer(handler, multiprocessing_options=alone)

@@ -63,7 +63,7 @@ def _settings(sweep: Mapping[str, Any]) -> Plot:
 def _places(axes: Axes, values: Sequence[Any]) -> np.ndarray:
     """Where each value goes on the x axis, which this makes linear, logarithmic or a list."""
     numeric = all(type(value) in (int, float) for value in values)
-    if numeric and len(set(values)) > 4:
+    if numeric and len(set(values)) > 8:
         if 0 < 10 * min(values) <= max(values):
             axes.set_xscale("log")
         return np.array(values, float)

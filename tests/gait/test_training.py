@@ -11,7 +11,7 @@ import pytest
 from gaitav.errors import GaitavError
 from gaitav.gait.classifier import Recipe, WindowData, run_settings, window_classifier
 from gaitav.gait.runs import Run
-from gaitav.gait.training import init_state, train_steps
+from gaitav.gait.training import init_state, score, train_steps
 from gaitav.gait.waves import Execution, _bytes_per_run, train_runs
 from gaitav.io.checkpoints import load_checkpoint
 from gaitav.parallel import map_runs, run_mesh, stack_runs, wave_size
@@ -145,13 +145,18 @@ def test_training_lowers_for_accelerators_without_communication(platform, small_
     text = jax.export.export(train, platforms=[platform])(DATA, state, inputs, batches).mlir_module()
     assert "dot_general" in text
     assert not re.search("f64|callback|all_reduce|all_gather|all_to_all|collective_permute|convolution", text)
+    scoring = jax.export.export(map_runs(functools.partial(score, learner), mesh), platforms=[platform])
+    text = scoring(DATA, inputs, state.variables, batches.examples[:, 0]).mlir_module()
+    products = re.findall(r"stablehlo\.dot_general.*", text)
+    assert products and all("HIGHEST, HIGHEST" in product for product in products)
 
 
 def test_waves_suit_the_device(small_method):
     chip = Mock(platform="tpu", memory_stats=lambda: {"bytes_limit": 100})
-    chips = Mock(jax.sharding.Mesh, size=4, local_devices=[chip])
+    chips = Mock(jax.sharding.Mesh, size=4, local_devices=[chip] * 4)
     assert wave_size(run_mesh(), 60, lambda: 1) == 2
     assert [wave_size(chips, runs, lambda: 10) for runs in (1, 10, 20, 21)] == [4, 12, 20, 12]
+    assert wave_size(Mock(jax.sharding.Mesh, size=8, local_devices=[chip] * 4), 20, lambda: 10) == 12
     learner = window_classifier(small_method.module, 100)
     small, large = (
         _bytes_per_run(learner, DATA, make_run(0, 21)._replace(batch_size=size)) for size in (8, 800)

@@ -1,6 +1,12 @@
+import errno
+import os
+from unittest.mock import Mock
+
 import pytest
 
 from gaitav.errors import GaitavError
+from gaitav.io.atomic import write_atomically
+from gaitav.io.locks import lock_folder
 from gaitav.io.runs import claim_run, read_settings
 
 
@@ -33,3 +39,17 @@ def test_a_later_format_is_refused(tmp_path):
     (tmp_path / "run.json").write_text('{"format": 2, "settings": {}}')
     with pytest.raises(GaitavError, match="upgrade gaitav"):
         claim(tmp_path, {})
+
+
+def test_a_worker_that_outlives_its_job_keeps_the_next_one_out(tmp_path):
+    with lock_folder(tmp_path, process=3), pytest.raises(GaitavError, match="in use"):
+        claim(tmp_path, {})
+    claim(tmp_path, {})
+
+
+def test_a_full_disk_leaves_the_old_file(tmp_path, monkeypatch):
+    write_atomically(tmp_path / "file", "old")
+    monkeypatch.setattr(os, "fsync", Mock(side_effect=OSError(errno.ENOSPC, "No space left on device")))
+    with pytest.raises(GaitavError, match=r"cannot write .*file: No space left on device"):
+        write_atomically(tmp_path / "file", "new")
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"file": "old"}

@@ -1,0 +1,145 @@
+"""`gs://` folders, against a stand-in in memory. Nothing here opens a connection or looks for credentials."""
+
+import importlib
+import io
+import random
+import time
+from typing import ClassVar
+
+import flax.linen as nn
+import fsspec
+import numpy as np
+import pytest
+
+from gaitav.errors import GaitavError
+from gaitav.gait.classifier import Recipe
+from gaitav.gait.experiment import plan_experiment, run_experiment
+from gaitav.gait.per_experiment import PerExperiment
+from gaitav.gait.protocol import Protocol
+from gaitav.io import locks
+from gaitav.io.atomic import write_atomically
+from gaitav.io.checkpoints import latest_checkpoint, load_checkpoint, save_checkpoint
+from gaitav.io.outcomes import read_run
+from gaitav.io.paths import as_path
+from gaitav.io.runs import claim_run
+
+
+class Killed(BaseException):
+    pass
+
+
+class Bucket(fsspec.AbstractFileSystem):
+    """Whole objects in a flat dict: no folders, no renaming. The writer dies after `changes_left` changes."""
+
+    protocol = "gs"
+    store: ClassVar = {}
+    changes_left = np.inf
+
+    def ls(self, path, detail=True, **options):
+        path, entries = self._strip_protocol(path), {}
+        for key, value in list(self.store.items()):
+            if f"{key}/".startswith(f"{path}/"):
+                name = "/".join(key.split("/")[: path.count("/") + 2])
+                entries[name] = {
+                    "name": name,
+                    "size": len(value),
+                    "type": "file" if name == key else "directory",
+                }
+        if not entries:
+            raise FileNotFoundError(path)
+        return list(entries.values() if detail else entries)
+
+    def _open(self, path, mode="rb", **options):
+        assert mode == "rb"
+        if (value := self.store.get(path)) is None:
+            raise FileNotFoundError(path)
+        return io.BytesIO(value)
+
+    def pipe_file(self, path, value, **options):
+        self._change()
+        self.store[path] = value
+
+    def rm_file(self, path):
+        self._change()
+        self.store.pop(path, None)
+
+    def _change(self):
+        Bucket.changes_left -= 1
+        if Bucket.changes_left < 0:
+            raise Killed
+
+
+class Spread(nn.Module):
+    @nn.compact
+    def __call__(self, windows):
+        return nn.Dense(2)(windows.std(axis=1))
+
+
+@pytest.fixture
+def folder(monkeypatch):
+    for protocol in ("gs", "gcs"):
+        monkeypatch.setitem(importlib.import_module("fsspec.registry")._registry, protocol, Bucket)
+    monkeypatch.setattr(Bucket, "store", {})
+    monkeypatch.setattr(Bucket, "changes_left", np.inf)
+    assert fsspec.get_filesystem_class("gs") is Bucket
+    return as_path("gs://bucket/run/")
+
+
+def test_a_run_goes_to_a_bucket_and_is_read_back(folder, corpus, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    plan = plan_experiment(corpus, [0], PerExperiment(Spread(), Recipe(epochs=1)), Protocol(("age_all",)))
+    results = run_experiment(plan, "gs://bucket/run", flag_file="--epochs=1\n")
+    assert not list(tmp_path.iterdir())
+    assert {"report.html", "flags.txt", "figures"} < {path.name for path in folder.iterdir()}
+    assert not list(folder.glob(".lock*"))
+    scores = [judged.score for judged in read_run("gs://bucket/run").judged["age_all",].values()]
+    assert np.mean(scores) == results["experiments"]["age_all"]["test"]["recording"]["accuracy"]["mean"]
+    assert "params" in load_checkpoint("gs://bucket/run/networks/age_all/split_0/final")["variables"]
+    assert (
+        plan_experiment(corpus, None, plan.method, plan.protocol, folder / "splits.csv").splits == plan.splits
+    )
+    with pytest.raises(GaitavError, match="other settings"), claim_run(folder, {}):
+        pass
+
+
+def test_a_kill_while_saving_leaves_a_whole_checkpoint(folder):
+    moments, saved = random.Random(0), 0
+    save_checkpoint(folder, {"value": np.array(0)}, 0)
+    for _ in range(12):
+        Bucket.changes_left = moments.randrange(40)
+        with pytest.raises(Killed):
+            for step in range(saved + 1, saved + 9):
+                save_checkpoint(folder, {"value": np.array(step)}, step)
+        latest = latest_checkpoint(folder)
+        assert latest.name == f"step_{load_checkpoint(latest)['value']}" and int(latest.name[5:]) >= saved
+        saved = int(latest.name[5:])
+    assert saved > 1
+
+
+def test_a_living_holder_keeps_the_folder_and_a_dead_one_does_not(folder, monkeypatch):
+    monkeypatch.setattr(locks, "_RENEWAL_SECONDS", 0.01)
+    monkeypatch.setattr(locks, "_MISSED_RENEWALS", 10**4)  # however busy this machine is
+    with (
+        locks.lock_folder(folder, process=1),
+        pytest.raises(GaitavError, match="in use"),
+        claim_run(folder, {}),
+    ):
+        pass
+    monkeypatch.setattr(locks, "_MISSED_RENEWALS", 2)
+    write_atomically(dead := folder / ".lock-dead", "7")
+    with claim_run(folder, {}):
+        assert not dead.exists()
+
+
+def test_a_holder_that_was_taken_for_dead_stops(folder, monkeypatch):
+    monkeypatch.setattr(locks, "_RENEWAL_SECONDS", 0.01)
+    with pytest.raises(GaitavError, match="another command took"), locks.lock_folder(folder):
+        for _ in range(10**4):
+            Bucket.store.clear()
+            time.sleep(0.005)
+
+
+@pytest.mark.parametrize("name", ["s3://bucket/run", "gs://", "gs://bucket", "https://example.invalid/run"])
+def test_other_addresses_are_refused(name):
+    with pytest.raises(GaitavError, match="neither a local path nor gs://BUCKET/FOLDER"):
+        as_path(name)

@@ -1,0 +1,220 @@
+import csv
+import json
+import struct
+import subprocess
+import sys
+
+import flax.linen as nn
+import jax
+import numpy as np
+import pytest
+from sklearn import metrics
+from tensorboardX.proto.event_pb2 import Event
+
+from gaitav.errors import GaitavError
+from gaitav.gait import sweep as sweep_module
+from gaitav.gait.classifier import Recipe
+from gaitav.gait.per_experiment import PerExperiment
+from gaitav.gait.protocol import Protocol
+from gaitav.gait.results import Ages, Predictions, Scored, SplitResult
+from gaitav.gait.search import Range, grid, random_search
+from gaitav.gait.selection import Winners, validation_merits
+from gaitav.gait.sweep import Trial, plan_sweep, run_sweep
+from gaitav.gait.trials import group_by_program
+from gaitav.gait.waves import Execution, train_runs
+from gaitav.io.checkpoints import load_checkpoint
+from gaitav.parallel import run_mesh
+
+PROTOCOL = Protocol(("gender_all",), validation_share=0.3)
+RATES = [3e38, 1e-3, 3e-2, 0.3]  # the first diverges
+TRACED = []
+
+
+class Spread(nn.Module):
+    @nn.compact
+    def __call__(self, windows, train):
+        TRACED.append(train)
+        return nn.Dense(2)(windows.std(axis=1))
+
+
+def sweep_of(corpus, points, protocol=PROTOCOL):
+    trials = [Trial(point, PerExperiment(Spread(), Recipe(**{"epochs": 2, **point}))) for point in points]
+    return plan_sweep(corpus, trials, [0, 1], protocol)
+
+
+def rows(path):
+    with path.open() as file:
+        return list(csv.DictReader(file))
+
+
+@pytest.fixture(scope="module")
+def finished(corpus, tmp_path_factory):
+    folder, sweep = tmp_path_factory.mktemp("sweep"), sweep_of(corpus, grid({"learning_rate": RATES}))
+    TRACED.clear()
+    # Two waves of four lanes on one device, so that the diverging trial shares a vmap with the others.
+    results = run_sweep(sweep, folder, run_mesh(jax.devices()[:1]), Execution(4))
+    return sweep, folder, results, TRACED.count(True)
+
+
+def test_traced_settings_compile_once_and_the_others_by_shape(finished, corpus):
+    assert finished[3] == 1
+    sweep = sweep_of(
+        corpus, grid({"window": [50, 120], "dropout_rate": [0.1, 0.2, 0.1], "decay_steps": [1, 9]})
+    )
+    assert [len(group) for group in group_by_program(sweep.plans)] == [4, 4]
+
+
+def test_each_split_is_won_on_validation_by_what_a_single_run_gives(finished, tmp_path):
+    sweep, folder, results, _ = finished
+    alone = {}
+    for name, (corpus, splits, method, protocol) in list(sweep.plans.items())[1:]:
+
+        def train(*arguments, name=name):
+            return train_runs(*arguments, tmp_path / name)
+
+        alone[name] = method.fit_and_score(corpus, splits, protocol.experiments, train).experiments
+    for seed in (0, 1):
+
+        def merit(name, seed=seed):
+            *_, label, probability = alone[name]["gender_all", seed].predictions["validation"]["recording"]
+            return metrics.accuracy_score(label, probability > 0.5), -metrics.log_loss(label, probability)
+
+        winner = max(alone, key=merit)
+        assert results["sweep"]["winners"]["gender_all"][str(seed)] == winner
+        stored = [
+            float(row["probability"]) for row in rows(folder / "predictions.csv") if row["split"] == str(seed)
+        ]
+        expected = alone[winner]["gender_all", seed].predictions["test"]["recording"].probability
+        np.testing.assert_allclose(stored, expected, atol=1e-4)
+
+
+def test_a_better_test_score_wins_nothing():
+    def scored(validation, test):
+        label, numbers = np.array([0, 1]), np.arange(2)
+        errors = {"validation": validation, "test": test}
+        predictions = {
+            r: {"recording": Predictions(numbers, numbers, label, abs(label - e))} for r, e in errors.items()
+        }
+        ages = {role: Ages(numbers, np.zeros(2), np.full(2, error)) for role, error in errors.items()}
+        return Scored({("gender_all", 0): SplitResult(predictions, None, 1)}, 1, {0: ages})
+
+    winners = Winners()
+    for name, trial in {"a": scored(0.9, 0.0), "b": scored(0.3, 0.1), "c": scored(0.2, 0.8)}.items():
+        winners.offer(name, trial, validation_merits(trial, "accuracy"))
+    assert winners.names == {("gender_all", 0): "c", ("years", 0): "c"}
+    assert winners.scored(0).ages[0]["test"].predicted[0] == 0.8
+
+
+def test_trials_are_ranked_and_marked_without_test_figures(finished):
+    _, folder, results, _ = finished
+    *ranked, lost = json.loads((folder / "results.json").read_text())["sweep"]["trials"]
+    assert lost["values"] == {"learning_rate": 3e38} and "is NaN or infinite at step" in lost["diverged"]
+    means = [trial["overall"]["mean"] for trial in ranked]
+    assert len(means) == 3 and means == sorted(means, reverse=True)
+    assert (
+        "test" not in json.dumps(results["sweep"])
+        and "validation" not in results["experiments"]["gender_all"]
+    )
+    page = (folder / "report.html").read_text()
+    assert all(
+        text in page for text in ["SYNTHETIC", "Trials that diverged", "Trials by setting", "Table I:"]
+    )
+
+
+def test_tensorboard_gets_each_trials_scalars(finished):
+    _, folder, results, _ = finished
+    best = results["sweep"]["trials"][0]
+    (file,) = folder.glob(f"tensorboard/SYNTHETIC,learning_rate=*,{best['name']}/*tfevents*")
+    records, scalars = file.read_bytes(), {}
+    while records:  # a length, its checksum, an event, its checksum
+        (length,) = struct.unpack("<Q", records[:8])
+        for value in Event.FromString(records[12 : 12 + length]).summary.value:
+            scalars.setdefault(value.tag, []).append(value.simple_value)
+        records = records[16 + length :]
+    assert scalars["train_loss/gender_all"] == pytest.approx(best["learning"]["gender_all"]["loss"])
+    assert scalars["validation_accuracy/gender_all"] == pytest.approx([best["overall"]["mean"]])
+
+
+def test_a_grown_grid_trains_only_what_is_new_and_a_shrunk_one_is_refused(finished, corpus, monkeypatch):
+    _, folder, _, _ = finished
+    with pytest.raises(
+        GaitavError, match=r"holds the trial \w+ \(learning_rate=0.3\), which this sweep lacks"
+    ):
+        run_sweep(sweep_of(corpus, grid({"learning_rate": RATES[:-1]})), folder)
+    monkeypatch.setattr(sweep_module, "write_outputs", lambda *arguments: None)
+    before = {path: path.stat().st_mtime_ns for path in folder.glob("trials/**/*") if path.is_file()}
+    grown = sweep_of(corpus, grid({"learning_rate": [0.1, *RATES], "decay_rate": [0.96]}))
+    assert len(run_sweep(grown, folder)["sweep"]["trials"]) == 5
+    assert {path: path.stat().st_mtime_ns for path in before} == before
+    stored = load_checkpoint(
+        folder / "trials" / next(iter(grown.trials)) / "networks/gender_all/split_1/final"
+    )
+    assert stored["settings"]["learning_rate"] == np.float32(0.1)
+
+
+def test_a_sweep_needs_validation_subjects_and_a_trial_that_learns(corpus, tmp_path):
+    with pytest.raises(GaitavError, match="split 0 has no validation subjects"):
+        sweep_of(corpus, [{}], Protocol())
+    with pytest.raises(GaitavError, match="every trial diverged"):
+        run_sweep(sweep_of(corpus, [{"learning_rate": 3e38}]), tmp_path)
+    assert not (tmp_path / "results.json").exists()
+
+
+def test_a_longer_random_search_starts_with_the_shorter_one():
+    space = {"rate": Range(1e-4, 1e-2, log=True), "epochs": Range(1, 3), "filters": [(8,), (16,)]}
+    points = random_search(space, 400)
+    assert points[:5] == random_search(space, 5) != random_search(space, 5, seed=1)
+    rates = np.array([point["rate"] for point in points])
+    assert (
+        rates.min() >= 1e-4 and rates.max() <= 1e-2 and np.mean(rates < 1e-3) == pytest.approx(0.5, abs=0.08)
+    )
+    assert {point["epochs"] for point in points} == {1, 2, 3}
+    assert {point["filters"] for point in points} == {(8,), (16,)}
+
+
+@pytest.mark.parametrize(
+    ("search", "message"),
+    [
+        (lambda: grid({name: range(100) for name in "abcdefgh"}), "from 1 to 1000 trials"),
+        (lambda: grid({"rate": Range(0.0, 1.0)}), "needs a random search"),
+        (lambda: random_search({"rate": []}, 3), "no values"),
+        (lambda: Range(0.0, 1.0, log=True), "from above 0"),
+        (lambda: Range(0.0, float("nan")), "finite"),
+    ],
+)
+def test_a_bad_search_is_refused(search, message):
+    with pytest.raises(GaitavError, match=message):
+        search()
+
+
+def test_the_stored_flags_repeat_a_winner_from_another_folder(ou_isir_copy, tmp_path):
+    def command(name, folder, *flags):
+        folder.mkdir(exist_ok=True)
+        arguments = [sys.executable, "-m", f"experiments.{name}", *flags]
+        done = subprocess.run(arguments, cwd=folder, capture_output=True, text=True, check=False)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    fixed = ["--model=fast", "--kernels=3", "--strides=4", "--steps=6", "--members=1", "--split_seeds=1"]
+    fixed += [f"--data_dir={ou_isir_copy.name}", "--experiments=age_all", "--out_dir=sweep"]
+    table = command(
+        "sweep",
+        tmp_path,
+        *fixed,
+        "--vary=filters=[4]",
+        "--vary=learning_rate=log:1e-3..1e-1",
+        "--random_trials=2",
+    )
+    assert "ranked on validation subjects" in table
+    stored = (tmp_path / "sweep/flags.txt").read_text().splitlines()
+    assert {
+        "--vary=filters=[4]",
+        "--random_trials=2",
+        f"--data_dir={ou_isir_copy}",
+        "--train_share=0.7",
+    } < set(stored)
+    winners = json.loads((tmp_path / "sweep/results.json").read_text())["sweep"]["winners"]
+    flag_file = tmp_path / "sweep/trials" / winners["years"]["0"] / "flags.txt"
+    command("gait", tmp_path / "elsewhere", f"--flagfile={flag_file}", "--out_dir=again")
+    assert (tmp_path / "elsewhere/again/flags.txt").read_text() == flag_file.read_text()
+    assert rows(tmp_path / "elsewhere/again/ages.csv") == rows(tmp_path / "sweep/ages.csv")
