@@ -21,7 +21,7 @@ from pathlib import Path
 
 import jax
 import numpy as np
-from absl import app, flags
+from absl import app, flags, logging
 
 from benchmarks.tiny_gait import tiny_command
 from gaitav.io.checkpoints import load_checkpoint
@@ -113,6 +113,7 @@ def identical(folder: Path, reference: Path) -> bool:
 def main(_: list[str]) -> None:
     if not SMALL_DISK.value or shutil.disk_usage(SMALL_DISK.value).free > 10**8:
         sys.exit("--small_disk must name a folder with under 100 MB free, since it gets filled up.")
+    logging.set_verbosity(logging.ERROR)
     moments, verdicts = random.Random(SEED.value), []
     with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryDirectory(dir=SMALL_DISK.value) as small:
         finish(reference := Path(scratch, "reference"))

@@ -55,7 +55,7 @@ def search_points() -> list[dict[str, Any]]:
             if name not in cli.setting_flags() or name in (*OWN_FLAGS, *vars(Execution())):
                 raise GaitavError(f"{name!r} is no flag of experiments.gait that decides a result")
             if name in space or FLAGS[name].present:
-                raise GaitavError(f"{name} is given twice")
+                raise GaitavError(f"{name} is given twice, here and in another flag or a --flagfile")
             space[name] = _parse_values(name, values)
     if FLAGS.random_trials:
         return random_search(space, FLAGS.random_trials, FLAGS.search_seed)

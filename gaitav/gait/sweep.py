@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import functools
+import json
 import re
 import time
 from collections import defaultdict
@@ -135,7 +136,7 @@ def run_sweep(
                     on_progress=on_progress,
                 )
                 for name, scored in fit_together(group, attempt):
-                    summary = summaries[name] = {"name": name, "values": dict(sweep.trials[name].values)}
+                    summary = summaries[name] = {"name": name, "values": _plain(sweep.trials[name].values)}
                     if isinstance(scored, str):
                         summary["diverged"] = scored
                     else:
@@ -220,6 +221,11 @@ def _scalars(trial: Mapping[str, Any], metric: str) -> Iterator[tuple[str, float
                 yield f"train_{measure}/{task}", value, step
     for task, summary in trial.get("validation", {}).items():
         yield f"validation_{'error' if task == YEARS else metric}/{task}", summary["mean"], 0
+
+
+def _plain(values: Mapping[str, Any]) -> dict[str, Any]:
+    """What JSON cannot hold, such as a module, is shown as its text."""
+    return json.loads(json.dumps(dict(values), default=str), parse_constant=str)
 
 
 def _label(trial: Mapping[str, Any]) -> str:

@@ -18,7 +18,7 @@ else:  # commands that meet no bucket are spared the import
 def as_path(name: AnyPath | str) -> AnyPath:
     """A `pathlib.Path`, or a `UPath` for `gs://BUCKET/FOLDER`."""
     scheme, is_url, place = str(name).partition("://")
-    if not is_url:
+    if not is_url and not scheme.startswith("gs:/"):  # as pathlib mangles a bucket's name
         return Path(str(name)).expanduser()
     if scheme != "gs" or not all(place.strip("/").partition("/")):
         raise GaitavError(f"{name} is neither a local path nor gs://BUCKET/FOLDER")

@@ -139,7 +139,9 @@ def test_a_holder_that_was_taken_for_dead_stops(folder, monkeypatch):
             time.sleep(0.005)
 
 
-@pytest.mark.parametrize("name", ["s3://bucket/run", "gs://", "gs://bucket", "https://example.invalid/run"])
+@pytest.mark.parametrize(
+    "name", ["s3://bucket/run", "gs://", "gs://bucket", "gs:/bucket/run", "https://example.invalid/run"]
+)
 def test_other_addresses_are_refused(name):
     with pytest.raises(GaitavError, match="neither a local path nor gs://BUCKET/FOLDER"):
         as_path(name)
