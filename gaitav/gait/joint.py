@@ -3,7 +3,6 @@
 import dataclasses
 import functools
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import jax
@@ -21,6 +20,7 @@ from gaitav.gait.walker import Walker, WalkPredictions, calibrated
 from gaitav.gait.waves import OnProgress, Outcome, train_runs
 from gaitav.io.checkpoints import FINAL, load_checkpoint
 from gaitav.io.fingerprint import fingerprint_value
+from gaitav.io.paths import AnyPath, as_path
 from gaitav.io.recordings import SAMPLE_RATE, Corpus, fingerprint_recordings
 from gaitav.io.runs import claim_run, read_results
 
@@ -95,13 +95,13 @@ class FittedWalker(NamedTuple):
 
 
 def fit_walker(
-    corpus: Corpus, method: Joint, folder: Path | str, on_progress: OnProgress = lambda done, total: None
+    corpus: Corpus, method: Joint, folder: AnyPath | str, on_progress: OnProgress = lambda done, total: None
 ) -> FittedWalker:
     """Trains on everyone. `folder` holds the checkpoints, from which the same call resumes.
 
     A subject's unknown gender is "", and an unknown age is `math.nan`.
     """
-    folder, everyone = Path(folder), {"everyone": [subject.id for subject in corpus.subjects]}
+    folder, everyone = as_path(folder), {"everyone": [subject.id for subject in corpus.subjects]}
     data = fingerprint_value(
         [fingerprint_recordings(each) for each in (corpus.recordings, corpus.training_only)]
     )
@@ -114,16 +114,16 @@ def fit_walker(
     )
 
 
-def load_walker(run_folder: Path | str, seed: int) -> Walker:
+def load_walker(run_folder: AnyPath | str, seed: int) -> Walker:
     """The model of one split of a finished `best` or `fast` run."""
-    results = read_results(Path(run_folder))
+    results = read_results(as_path(run_folder))
     if str(seed) not in results.get("calibration", {}):
         raise GaitavError(f"{run_folder} holds no best or fast model for split {seed}")
     model: Any = {
         name: tuple(v) if isinstance(v, list) else v for name, v in results["config"]["model"].items()
     }
     sizes = WalkSizes(**{field.name: model[field.name] for field in dataclasses.fields(WalkSizes)})
-    variables = _variables(Path(run_folder), _name(seed), model["members"])
+    variables = _variables(as_path(run_folder), _name(seed), model["members"])
     return Walker(sizes, variables, np.array(results["calibration"][str(seed)], float))
 
 
@@ -131,7 +131,7 @@ def _name(seed: int) -> str:
     return f"split_{seed}"
 
 
-def _variables(run_folder: Path, ensemble: str, members: int) -> Any:
+def _variables(run_folder: AnyPath, ensemble: str, members: int) -> Any:
     folders = [run_folder / "networks" / member_name(ensemble, member) / FINAL for member in range(members)]
     return jax.tree.map(lambda *leaves: np.stack(leaves), *(load_checkpoint(f)["variables"] for f in folders))
 
