@@ -102,7 +102,9 @@ class _OwnArrays(ocp.type_handlers.NumpyHandler):
             stored = await tensorstore.open(spec, create=True, open=True, context=info.ts_context)
             await stored.write(value)
 
-        await asyncio.gather(*map(write, values, infos))
+        # All writes end before a fault is raised, or the rest would report to a closed loop.
+        for fault in filter(None, await asyncio.gather(*map(write, values, infos), return_exceptions=True)):
+            raise fault
         return []
 
 

@@ -95,6 +95,7 @@ def test_the_command_runs_from_any_folder(tmp_path):
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert "SYNTHETIC" in done.stdout
-    assert (report := tmp_path / done.stdout.split("Report: ")[1].strip()).is_file()
+    report = tmp_path / done.stdout.split("Report: ")[1].strip()
+    assert report.is_file()
     stored = report.with_name("flags.txt").read_text().splitlines()
     assert {*command[3:], "--split_seeds=1", "--svm_costs=0.1,1.0,10.0", "--noise_files="} < set(stored)
