@@ -111,13 +111,16 @@ def identical(folder: Path, reference: Path) -> bool:
 
 
 def main(_: list[str]) -> None:
-    if not SMALL_DISK.value or shutil.disk_usage(SMALL_DISK.value).free > 10**8:
+    if SMALL_DISK.value and shutil.disk_usage(SMALL_DISK.value).free > 10**8:
         sys.exit("--small_disk must name a folder with under 100 MB free, since it gets filled up.")
     logging.set_verbosity(logging.ERROR)
     moments, verdicts = random.Random(SEED.value), []
     with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryDirectory(dir=SMALL_DISK.value) as small:
         finish(reference := Path(scratch, "reference"))
         for number, kind in enumerate(["anywhere", "while saving", "a lost process", "a full disk"]):
+            if kind == "a full disk" and not SMALL_DISK.value:
+                print("SKIPPED: a full disk, which needs --small_disk.")
+                continue
             folder = Path(small if kind == "a full disk" else scratch, f"run_{number}")
             print(f"Stopped by {kind}:" if kind.startswith("a ") else f"Killed {kind}:")
             counts = sorted(moments.sample(range(NETWORKS - 4), STOPS_OF_A_KIND))

@@ -27,14 +27,15 @@ _STEP_LAGS = (28, 180)  # from a toddler's step to a slow stride
 _CHUNK = 2**18  # bounds the memory; a bout that crosses a chunk's end is cut there
 
 _STILL = 0.04  # g, root mean square
+_STILL_SHARE = 0.1  # of the variance nearby
 _TURN = np.radians(35)  # a second
 _NEIGHBOURS = 5  # windows
-_CHANCE = {
-    False: 0.85,
-    True: 0.7,
-}  # by gyroscope: the regularity that noise rarely reaches, times root seconds
+# Without and with a gyroscope: the regularity that noise rarely reaches, times the root of its seconds.
+_CHANCE = (0.85, 0.7)
+_DEAD = "with a dead channel"
 # Noise repeats itself by chance for a few seconds. So a bout that is neither very regular nor long counts only
-# where such bouts are most of the movement.
+# where there is more walking than of these:
+_IRREGULAR, _SWAYING = "irregular movement", "swaying like a machine"
 _VERY_REGULAR = 0.7
 _CLEAR_SECONDS, _LONG_SECONDS = 3.0, 10.0
 
@@ -56,16 +57,13 @@ def find_walking(stretches: Sequence[Stretch]) -> Walking:
                     (Stretch(start + (offset + first) / SAMPLE_RATE, signal[first:last]), regularity)
                 )
     bouts = [bout for bout, _ in found]
-    moving = sum(count for reason, count in others.items() if reason not in ("still", "turning"))
-    if sum(len(bout.signal) for bout in bouts) < moving:
+    if (samples := sum(len(bout.signal) for bout in bouts)) < others[_IRREGULAR] + others[_SWAYING]:
         bouts = [
             bout
             for bout, regularity in found
             if bout.seconds >= (_CLEAR_SECONDS if regularity >= _VERY_REGULAR else _LONG_SECONDS)
         ]
-        others["irregular movement"] += sum(len(b.signal) for b, _ in found) - sum(
-            len(b.signal) for b in bouts
-        )
+        others[_IRREGULAR] += samples - sum(len(bout.signal) for bout in bouts)
     return Walking(bouts, {reason: count / SAMPLE_RATE for reason, count in others.most_common() if count})
 
 
@@ -84,11 +82,8 @@ def _candidates(signal: np.ndarray, others: Counter[str]) -> list[tuple[int, int
     if len(signal) < SHORTEST_BOUT:
         others[too_short] += len(signal)
         return []
-    masks = {
-        "still": _still(signal[:, -3:]),
-        "with a dead channel": _stuck(signal),
-        "turning": _turning(signal),
-    }
+    still = _still(signal[:, -3:])
+    masks = {"still": still, _DEAD: _stuck(signal), "turning": _turning(signal, still)}
     cut = np.zeros(len(signal), bool)
     for reason, mask in masks.items():
         others[reason] += int((mask & ~cut).sum())
@@ -118,7 +113,11 @@ def _still(acceleration: np.ndarray) -> np.ndarray:
     """True for every sample of every quiet window, which puts the ends of a walk on the very sample."""
     smooth = moving_mean(acceleration, 5)
     variance = (moving_mean(smooth**2, _STILL_WINDOW) - moving_mean(smooth, _STILL_WINDOW) ** 2).sum(axis=1)
-    return moving_mean(variance < _STILL**2, _STILL_WINDOW) > 0
+    # Restless standing is quiet too, beside a walk. The limit rises no further than it must, to spare the walk.
+    least = np.pad(np.minimum.reduceat(variance, np.arange(0, len(variance), _HOP)), 1, "edge")
+    floor = sliding_window_view(least, 3).min(axis=1).repeat(_HOP)[: len(variance)]
+    limit = np.minimum(3 * floor, _STILL_SHARE * moving_mean(variance, _WINDOW)).clip(_STILL**2)
+    return moving_mean(variance < limit, _STILL_WINDOW) > 0
 
 
 def _stuck(signal: np.ndarray) -> np.ndarray:
@@ -126,12 +125,13 @@ def _stuck(signal: np.ndarray) -> np.ndarray:
     return moving_mean((changes == 0).any(axis=1), _STILL_WINDOW) > 0
 
 
-def _turning(signal: np.ndarray) -> np.ndarray:
+def _turning(signal: np.ndarray, still: np.ndarray) -> np.ndarray:
     """The hips swing about the vertical with every stride, which a second's mean cancels."""
     if signal.shape[1] < 6:
         return np.zeros(len(signal), bool)
     up = moving_mean(signal[:, 3:], _TURN_WINDOW)
     yaw = (signal[:, :3] * up).sum(axis=1) / np.maximum(np.linalg.norm(up, axis=1), 1e-6)
+    yaw[still] = 0  # a turn on the spot is cut already, and must not blur into the walk
     return np.abs(moving_mean(moving_mean(yaw, _TURN_WINDOW), _TURN_WINDOW // 2)) > _TURN
 
 
@@ -149,7 +149,8 @@ def _examine(windows: np.ndarray, seconds: float) -> tuple[np.ndarray, np.ndarra
     bounce = np.einsum("wc,wct->wt", up, motion)[:, None]
     power, vigour = _spectrum(centred[:, -3:]), bounce.std(axis=(1, 2))
     axes = np.linalg.eigvalsh(motion @ motion.swapaxes(1, 2))
-    rotation = np.sqrt(centred[:, :-3].var(axis=-1).sum(axis=1))
+    spreads = centred.std(axis=-1).reshape(len(windows), -1, 3)  # by sensor, then axis
+    rotation = np.linalg.norm(spreads[:, 0], axis=1)
 
     parts = [bounce, motion, body[:, :3]] if has_gyroscope else [bounce, motion]
     similarity = np.mean([_self_similarity(part) for part in parts], axis=0)
@@ -162,12 +163,12 @@ def _examine(windows: np.ndarray, seconds: float) -> tuple[np.ndarray, np.ndarra
     faults = {
         "changing posture": (np.abs(strength - 1) > 0.25) | (np.linalg.norm(lean, axis=1) > 0.35),
         "vibration or noise": (_share(power, 0.7, 8) < 0.35) | (_share(_spectrum(bounce), 1, 3.3) < 0.12),
+        _DEAD: (spreads.min(axis=-1) < 0.02 * spreads.max(axis=-1)).any(axis=1),  # it may still show noise
         "too gentle for steps": vigour < 0.04,
         "too violent, like running": vigour > 0.7,
         # A heel's strike gives overtones, and a body moves along all three axes.
-        "swaying like a machine": (_share(power, 3.3, 10, within=10) < 0.06)
-        | (axes[:, 0] < 0.05**2 * axes[:, 2]),
-        "irregular movement": (regularity < chance) | (similarity.max(axis=1) < chance),
+        _SWAYING: (_share(power, 3.3, 10, within=10) < 0.06) | (axes[:, 0] < 0.05**2 * axes[:, 2]),
+        _IRREGULAR: (regularity < chance) | (similarity.max(axis=1) < chance),
         "with a gyroscope that does not follow (see --gyro_unit and --ignore_gyroscope)": has_gyroscope
         & ((rotation < 0.08) | (rotation > 5)),
     }

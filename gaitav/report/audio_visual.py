@@ -7,8 +7,9 @@ import numpy as np
 
 from gaitav.audio_visual.findings import PAPER_PAIRS, PLP
 from gaitav.audio_visual.scores import INSTANCES
-from gaitav.audio_visual.systems import SYSTEMS, Fusion, fusions
+from gaitav.audio_visual.systems import ROBUST, SYSTEMS, Fusion, fusions, papers_systems
 from gaitav.report.audio_visual_plots import Bar, face_sheet, nested_bars
+from gaitav.report.audio_visual_unknown import headline_table, unknown_items
 from gaitav.report.page import Report
 from gaitav.report.plots import Plot
 from gaitav.report.tables import Table, mean_and_std
@@ -32,7 +33,15 @@ def _accuracy(entry: Results, level: str = "file", group: str = "all") -> Mappin
 
 
 def _cells(entry: Results, level: str = "file") -> list[str]:
-    return [mean_and_std(_accuracy(entry, level, group)) for group in _GROUPS]
+    return [_cell(entry, level, group) for group in _GROUPS]
+
+
+def _cell(entry: Results, level: str, group: str) -> str:
+    return mean_and_std(_accuracy(entry, level, group)) if group in entry[level] else ""
+
+
+def _any_known(results: Results) -> bool:
+    return results["data"]["sets"][0][-1]["known"] > 0
 
 
 def _headers(*titles: str) -> list[str]:
@@ -49,7 +58,7 @@ def _over_draws(results: Results) -> str:
 
 
 def _singles(results: Results, modality: str) -> list[str]:
-    return [name for name in results["config"]["systems"] if SYSTEMS[name].modality == modality]
+    return papers_systems(results["config"]["systems"], modality)
 
 
 def _pairs(results: Results) -> list[Fusion]:
@@ -65,7 +74,7 @@ def _file_table(
     rows = [
         [
             system,
-            *(mean_and_std(_accuracy(results["scores"][system][c], "file", group)) for c, group in cases),
+            *(_cell(results["scores"][system][c], "file", group) for c, group in cases),
             " / ".join(
                 f"{entry['undecided_files']['mean']:.3g}" for entry in results["scores"][system].values()
             ),
@@ -171,17 +180,20 @@ def summary_tables(results: Results) -> list[Table]:
     """What the command prints."""
     fused = [pair._replace(tuned=tuned).name for pair in _pairs(results) for tuned in (False, True)]
     systems = [*results["config"]["systems"], *fused]
+    known = _file_table(results, "known", "File accuracy, subjects known from training", systems, ["known"])
     return [
-        _file_table(results, "known", "File accuracy, subjects known from training", systems, ["known"]),
+        *([known] if _any_known(results) else []),
         _file_table(results, "unknown", "File accuracy, unknown subjects", systems, ["unknown"]),
         _findings_table(results, with_evidence=False),
+        headline_table(results),
     ]
 
 
 def build_report(results: Results, face_pictures: Mapping[str, np.ndarray]) -> Report:
     items: list[Table | Plot] = [_findings_table(results, with_evidence=True), _sets_table(results)]
+    share = "Half" if _any_known(results) else "None"
     notes = [
-        "The experiments of Pronobis and Magimai.-Doss. Half of the test subjects are known from training."
+        f"The experiments of Pronobis and Magimai.-Doss. {share} of the test subjects are known from training."
     ]
     for number, modality in [(2, "audio"), (3, "visual")]:
         if _singles(results, modality):
@@ -199,4 +211,8 @@ def build_report(results: Results, face_pictures: Mapping[str, np.ndarray]) -> R
         weights = {"Equal weights": {}, "Tuned weights": {"tuned": True}}
         items += _fusion_items(results, "fig5_weights", "Fig. 5: weights, with the sum rule", weights)
         items.append(_file_table(results, "all_fusions", "File accuracy of every fusion", fused, _GROUPS))
+    if ours := [name for name in results["config"]["systems"] if name in ROBUST]:
+        items.append(_file_table(results, "robust", "File accuracy of the system robust", ours, _GROUPS))
+        notes.append("The system robust is ours. Unlike the paper's, it uses no development data.")
+    items += unknown_items(results)
     return Report("Gender from voice and face", results["data"]["source"], items, notes)

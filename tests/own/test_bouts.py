@@ -45,10 +45,11 @@ def test_standing_and_turning_are_cut_away():
         assert others["still"] > 8 and others["turning"] > 3
 
 
-def test_a_walk_between_rests_is_found_to_the_sample():
-    rest = UPRIGHT + noise(0.005)
+@pytest.mark.parametrize("unrest", [0.005, 0.05])
+def test_a_walk_between_rests_is_found_to_a_few_samples(unrest):
+    rest = UPRIGHT + noise(unrest)
     (bout,) = bouts_of(np.concatenate([rest, WALKS[0], rest]))
-    assert (bout.start, bout.seconds) == pytest.approx((30, 6), abs=0.06)
+    assert (bout.start, bout.seconds) == pytest.approx((30, 6), abs=0.12)
 
 
 NO_WALKS = {
@@ -61,6 +62,7 @@ NO_WALKS = {
     "turning": WALKS[0] + 1.5 * np.roll(UPRIGHT, 3),
     "too violent": UPRIGHT + 5 * (WALKS[0] - WALKS[0].mean(axis=0, keepdims=True)),
     "with a gyroscope that does not follow": WALKS[0] * np.repeat([[0.017, 1]], 3, axis=1),
+    "with a dead channel": WALKS[0] * np.array([[1, 0, 1, 1, 1, 1]]) + noise(0.001)[:600],
     "in stretches under 1.5 s": WALKS[0][:120],
 }
 
