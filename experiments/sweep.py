@@ -10,7 +10,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from absl import flags
-from absl.testing import flagsaver
 
 from experiments import cli, gait
 from gaitav.cluster import Cluster
@@ -82,11 +81,17 @@ def _parse_values(name: str, text: str) -> list[Any] | Range:
 
 @contextlib.contextmanager
 def _flags_at(point: Point) -> Iterator[None]:
+    # Not absl's flagsaver, which deletes the flags of any library that is first imported meanwhile.
+    before = {name: (FLAGS[name].value, FLAGS[name].present) for name in point}
     try:
-        with flagsaver.as_parsed(**{name: cli.as_flag_text(value) for name, value in point.items()}):
-            yield
-    except flags.Error as error:
+        for name, value in point.items():
+            FLAGS[name].parse(cli.as_flag_text(value))
+        yield
+    except flags.IllegalFlagValueError as error:
         raise GaitavError(str(error)) from error
+    finally:
+        for name, (value, present) in before.items():
+            FLAGS[name].value, FLAGS[name].present = value, present
 
 
 def load_sweep(points: Sequence[Point]) -> tuple[Sweep, dict[str, Any]]:

@@ -88,7 +88,7 @@ def _learning(sweep: Mapping[str, Any]) -> Plot:
             )
             axes.plot(curve["step"], curve["loss"], zorder=1 + 1 / rank, **look)
         # A loss that explodes, yet stays finite, would flatten all the others.
-        axes.set_ylim(0, min(axes.get_ylim()[1], 1.5 * max(curves[0]["loss"])))
+        axes.set_ylim(0, min(1.05 * axes.get_ylim()[1], 1.5 * max(curves[0]["loss"])))
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
         axes.set(xlabel="Step", ylabel="Training loss", title="" if shared else task)
     figure.legend(

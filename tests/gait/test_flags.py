@@ -2,7 +2,6 @@
 
 import pytest
 from absl import flags
-from absl.testing import flagsaver
 
 from experiments import cli, sweep
 from gaitav.errors import GaitavError
@@ -13,9 +12,19 @@ from gaitav.gait.search import Range, random_search
 def parse():
     before = set(flags.FLAGS)
     sweep.define_flags()
-    with flagsaver.flagsaver():
-        yield lambda *arguments: flags.FLAGS(["sweep", *arguments])
-    flags.FLAGS.remove_flag_values(list(set(flags.FLAGS) - before))
+    defined = set(flags.FLAGS) - before
+    yield lambda *arguments: flags.FLAGS(["sweep", *arguments])
+    flags.FLAGS.remove_flag_values(list(defined))
+
+
+def test_a_trials_values_are_undone_and_a_librarys_new_flags_stay(parse):
+    parse()
+    with sweep._flags_at({"epochs": 3}):
+        assert flags.FLAGS.epochs == 3
+        flags.DEFINE_boolean("imported_late", False, "As the data sets' reader does.")
+    assert (flags.FLAGS.epochs, flags.FLAGS["epochs"].present) == (None, 0)
+    assert "imported_late" in flags.FLAGS
+    del flags.FLAGS.imported_late
 
 
 def test_values_take_their_flags_types(parse):
