@@ -29,7 +29,7 @@ class SunSizes:
         check_layer_counts(self)
 
     @property
-    def layers(self) -> list[tuple[int, ...]]:
+    def layers(self) -> list[tuple[int, int, int, int, int]]:
         return list(zip(self.filters, self.kernels, self.strides, self.pools, self.pool_strides, strict=True))
 
 

@@ -64,7 +64,8 @@ def _places(axes: Axes, values: Sequence[Any]) -> np.ndarray:
     """Where each value goes on the x axis, which this makes linear, logarithmic or a list."""
     numeric = all(type(value) in (int, float) for value in values)
     if numeric and len(set(values)) > 8:
-        if 0 < 10 * min(values) <= max(values):
+        low, middle, high = np.percentile(values, [0, 50, 100])
+        if 0 < 30 * low <= high and middle < high / 4:  # crowded at the low end
             axes.set_xscale("log")
         return np.array(values, float)
     labels = [cell(value) for value in sorted(set(values))] if numeric else sorted(set(map(cell, values)))
