@@ -1,8 +1,9 @@
-"""Reruns every figure of docs/results.md, each beside its peer, one after another: about two hours on two cores.
+"""Reruns every figure of docs/results.md, each beside its peer, one after another. That takes hours on two cores.
 
     python -m benchmarks --data_dir=DIR --aeon_python=AEON_VENV/bin/python [--only=speech_speed,faces]
 
-It needs `pip install -e ".[benchmark]"` and Kaldi's programs on PATH; `benchmarks.gait_peers` tells about aeon.
+It needs `pip install -e ".[benchmark]"` and Kaldi's programs on PATH; `benchmarks.gait_peers` tells about aeon,
+and `benchmarks.kills` about its full-disk part, which is skipped here.
 Each one's output, time and peak memory go to the terminal and to a text file in `--out_dir`. That folder also gets
 weights trained on the data, so keep it out of the repository. Runs that it holds already are not trained again.
 """

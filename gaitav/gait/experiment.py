@@ -42,7 +42,7 @@ class Plan(NamedTuple):
     def source(self) -> str:
         counts = f"{len(self.corpus.subjects)} subjects, {len(self.corpus.recordings)} recordings"
         source = f"{self.corpus.description}: {counts}, {len(self.corpus.excluded)} left out."
-        more = f" Training also uses its subjects' share of {len(self.corpus.training_only)} other walks."
+        more = f" Of {len(self.corpus.training_only)} more walks, the training subjects' also train."
         return source + (more if self.corpus.training_only else "")
 
     @property
