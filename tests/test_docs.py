@@ -10,7 +10,12 @@ PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
 
 @pytest.mark.parametrize(
     ("page", "name", "shape"),
-    [("tutorial", "answer", (3, 1)), ("gait", "logits", (1, 2)), ("speech", "voiced", (98, 38))],
+    [
+        ("tutorial", "answer", (3, 1)),
+        ("gait", "logits", (1, 2)),
+        ("speech", "voiced", (98, 38)),
+        ("sweeps", "ranked", (3, 7)),
+    ],
 )
 def test_the_manuals_code_runs(tmp_path, monkeypatch, page, name, shape):
     monkeypatch.chdir(tmp_path)
