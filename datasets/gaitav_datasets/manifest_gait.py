@@ -11,6 +11,7 @@ from gaitav.io.fingerprint import fingerprint_value
 from gaitav.io.inertial import Hints, read_motion
 from gaitav.io.manifest import fingerprint_manifest, read_manifest
 from gaitav.io.recordings import Corpus, Recording
+from gaitav.pipeline.sources import row_sources
 from gaitav.pipeline.walks import chosen_walks
 from gaitav_datasets.gait import GaitBuilder
 
@@ -31,7 +32,7 @@ class ManifestGait(GaitBuilder):
             name: (entry.subject, entry.files[column])
             for entry in self._manifest.entries
             for column, name in entry.names.items()
-            if column in ("gait", "file")
+            if column == "gait" or (column == "file" and row_sources(entry.files)[0].keys() <= {"gait"})
         }
         if not self._entries:
             raise GaitavError(f"{manifest}: no files in a column named gait")

@@ -133,8 +133,8 @@ def run_experiment(
         )
         write_table(out_dir / "splits.csv", SPLIT_COLUMNS, roles)
         write_table(out_dir / "predictions.csv", PREDICTION_COLUMNS, prediction_rows(features, outcomes))
-        write_results(out_dir, results)
         write_report(out_dir, build_report(results, _face_pictures(outcomes[0])))
+        write_results(out_dir, results)  # last, since it marks a finished run
     return results
 
 

@@ -39,7 +39,7 @@ def accuracy_interval(draws: Sequence[Judged]) -> dict[str, float]:
     draw, recordings, _ = draws[0]
     right, seeds, subjects = map(np.array, zip(*rows, strict=True))
     interval = mean_interval(right, seeds, subjects, len({r.subject for r in recordings}) / len(draw.train))
-    return {name: min(max(value, 0.0), 1.0) for name, value in interval._asdict().items()}
+    return interval.within(0, 1)._asdict()
 
 
 def score_unknown(features: Features, outcomes: Sequence[Outcome]) -> dict[str, dict]:

@@ -10,6 +10,7 @@ from typing import Any
 from gaitav.commands.console import configure_jax, configure_tfds, progress_bar
 from gaitav.commands.flags import define_settings, settings_from
 from gaitav.errors import GaitavError
+from gaitav.io.inertial import Hints
 from gaitav.io.models import CARD_FILE, check_destination
 from gaitav.pipeline import Reading, Training, read_manifest, save_model, train_model
 
@@ -58,7 +59,8 @@ def run(flags: argparse.Namespace) -> int:
 
 def _data(flags: argparse.Namespace) -> Any:
     on_disk = flags.dataset and not flags.dataset.startswith("synthetic")
-    for name, applies in [("data_dir", on_disk), ("part", flags.dataset == "ou_isir")]:
+    hints = [(name, flags.manifest) for name in vars(Hints())]
+    for name, applies in [("data_dir", on_disk), ("part", flags.dataset == "ou_isir"), *hints]:
         if getattr(flags, name) and not applies:
             raise GaitavError(f"--{name} does not apply to {flags.dataset or 'a manifest'}")
     if flags.manifest:

@@ -1,6 +1,5 @@
 """The paired difference between two runs on the same splits."""
 
-from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from gaitav.errors import GaitavError
 from gaitav.evaluation.intervals import Interval, mean_interval
-from gaitav.io.outcomes import Case, Judged, StoredRun
+from gaitav.io.outcomes import AGE_ERROR, Case, Judged, StoredRun
 
 __all__ = ["Comparison", "compare_runs"]
 
@@ -39,21 +38,27 @@ def compare_runs(a: StoredRun, b: StoredRun, systems: tuple[str, str] | None = N
     if not shared:
         raise GaitavError(f"{both} have no experiment in common")
     for experiment in shared:
-        if differing := a.roles[experiment] ^ b.roles[experiment]:
+        in_a, in_b = (_before_validation(run.roles[experiment]) for run in (a, b))
+        if differing := in_a ^ in_b:
             split, subject, role = first = min(differing)
-            only = a.folder if first in a.roles[experiment] else b.folder
             raise GaitavError(
-                f"{both} have different splits: only in {only} is {subject} a {role} subject of split {split}"
+                f"{both} have different splits: only in {a.folder if first in in_a else b.folder} "
+                f"is {subject} a {role} subject of split {split}"
             )
-    roles = Counter(role for *_, role in a.roles[shared[0]])
+    trained = {name: sum(role == "train" for *_, role in a.roles[name]) for name in shared}
     first_run, second_run = (a.judged, b.judged) if not systems else map(_of_system, (a, b), systems)
     names = [name for name in first_run if name in second_run]
     if not names:
         raise GaitavError(f"{both} have no system in common: name one of each with --systems")
     return [
-        _compare(name, first_run[name], second_run[name], roles["test"] / roles["train"], both)
+        _compare(name, first_run[name], second_run[name], trained.get(name[0], max(trained.values())), both)
         for name in names
     ]
+
+
+def _before_validation(roles: set[tuple[int, str, str]]) -> set[tuple[int, str, str]]:
+    """Holding some training subjects out, as a sweep does, is part of a method and not of the split."""
+    return {(split, subject, role.replace("validation", "train")) for split, subject, role in roles}
 
 
 def _of_system(run: StoredRun, system: str) -> dict[tuple[str, ...], dict[Case, Judged]]:
@@ -64,7 +69,7 @@ def _of_system(run: StoredRun, system: str) -> dict[tuple[str, ...], dict[Case, 
 
 
 def _compare(
-    name: tuple[str, ...], a: Mapping[Case, Judged], b: Mapping[Case, Judged], test_to_train: float, both: str
+    name: tuple[str, ...], a: Mapping[Case, Judged], b: Mapping[Case, Judged], trained: int, both: str
 ) -> Comparison:
     if differing := a.keys() ^ b.keys():
         raise GaitavError(f"{both} were tested on different recordings, such as {min(differing).recording}")
@@ -72,7 +77,11 @@ def _compare(
         raise GaitavError(f"{both} have different labels, such as for subject {relabelled[0].subject}")
     splits, subjects, _ = map(np.array, zip(*a, strict=True))
     first, second = (np.array([run[case].score for case in a]) for run in (a, b))
-    intervals = (
+    test_to_train = len({case[:2] for case in a}) / trained  # both summed over the splits
+    of_a, of_b, difference = (
         mean_interval(each, splits, subjects, test_to_train) for each in (first, second, second - first)
     )
-    return Comparison(name, len(set(subjects)), *intervals)
+    most = np.inf if name == AGE_ERROR else 1.0
+    return Comparison(
+        name, len(set(subjects)), of_a.within(0, most), of_b.within(0, most), difference.within(-most, most)
+    )

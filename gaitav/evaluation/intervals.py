@@ -16,6 +16,9 @@ class Interval(NamedTuple):
     low: float
     high: float
 
+    def within(self, least: float | int, most: float | int) -> "Interval":
+        return Interval(*(float(min(max(value, least), most)) for value in self))
+
 
 def mean_interval(
     values: ArrayLike, splits: ArrayLike, subjects: ArrayLike, test_to_train: float

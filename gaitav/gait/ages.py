@@ -32,4 +32,5 @@ def teen_log_odds(logits: Float[np.ndarray, "batch classes"]) -> Float[np.ndarra
 def median_age(logits: Float[np.ndarray, "batch classes"]) -> Float[np.ndarray, " batch"]:
     """The estimate with the least expected absolute error."""
     below = np.pad(np.exp(logits - logits.max(axis=1, keepdims=True)).cumsum(axis=1), [(0, 0), (1, 0)])
-    return np.exp([np.interp(mass[-1] / 2, mass, _LOG_EDGES) for mass in below])
+    ages = np.exp([np.interp(mass[-1] / 2, mass, _LOG_EDGES) for mass in below])
+    return np.where(ages < ADULT_AGE - 0.5, ages, np.maximum(ages, ADULT_AGE))  # no adult is given 19.7

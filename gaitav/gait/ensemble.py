@@ -63,10 +63,11 @@ def train_ensembles(
     )
     judged = np.arange(len(walks)) < len(corpus.recordings)
 
-    runs, scored = {}, {}
+    runs, scored, counts = {}, {}, {}
     for name, ids in trained_on.items():
-        folds = _folds([subjects[id] for id in ids], name)
-        for member in range(recipe.members):
+        trainees = [subjects[id] for id in ids]
+        folds, counts[name] = _folds(trainees, name), _member_count(trainees, recipe)
+        for member in range(counts[name]):
             trains = np.isin(owners, list(set(ids) - set(folds[member % len(folds)])))
             scored[name, member] = (judged & ~trains)[windows.recording]
             examples, positions = np.flatnonzero(trains), windows.position[scored[name, member]]
@@ -79,7 +80,7 @@ def train_ensembles(
 
     ensembles = {}
     for name, ids in trained_on.items():
-        members = [(name, member) for member in range(recipe.members)]
+        members = [(name, member) for member in range(counts[name])]
         recording = np.concatenate([windows.recording[scored[key]] for key in members])
         numbers, logits = recording_means(
             recording, np.concatenate([outcomes[k].predictions for k in members])
@@ -100,6 +101,13 @@ def _folds(subjects: Sequence[Subject], seed: str) -> list[list[str]]:
     strata = {subject.id: (subject.gender, subject.age_group) for subject in subjects}
     order = sorted(shuffled(strata, seed), key=strata.__getitem__)
     return [order[fold::FOLDS] for fold in range(min(FOLDS, len(order)))]
+
+
+def _member_count(subjects: Sequence[Subject], recipe: WalkRecipe) -> int:
+    """Enough to hold out `calibration_subjects` with each label that exists, or everyone."""
+    labelled = sum(bool(each.gender) for each in subjects), sum(bool(each.age_group) for each in subjects)
+    needed = -(-recipe.calibration_subjects * FOLDS // min(filter(None, labelled), default=1))
+    return max(recipe.members, min(needed, FOLDS, len(subjects)))
 
 
 def _slope(scores: np.ndarray, labels: np.ndarray) -> float:

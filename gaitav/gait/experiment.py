@@ -169,12 +169,15 @@ def write_splits(out_dir: AnyPath, plan: Plan) -> None:
     if process_number():
         return
     subjects = plan.corpus.subjects
+    groups = {name: list(filter(EXPERIMENTS[name].includes, subjects)) for name in plan.protocol.experiments}
+    if isinstance(plan.method, Joint):  # it also trains on subjects whom no experiment tests
+        groups["others"] = sorted(set(subjects).difference(*groups.values()))
     rows = (
         (name, seed, subject.id, split[subject.id])
-        for name in plan.protocol.experiments
+        for name, group in groups.items()
         for seed, split in plan.splits.items()
-        for subject in subjects
-        if EXPERIMENTS[name].includes(subject)
+        for subject in group
+        if subject.id in split
     )
     write_table(out_dir / "splits.csv", SPLIT_COLUMNS, rows)
 

@@ -113,7 +113,7 @@ def fit_walker(
     with claim_run(folder, {"model": method.describe(), "data_fingerprint": data}):
         train = functools.partial(train_runs, folder=folder / "networks", on_progress=on_progress)
         (ensemble,) = train_ensembles(corpus, everyone, method.sizes, method.recipe, train).values()
-        walker = Walker(method.sizes, _variables(folder, "everyone", method.recipe.members), ensemble.slopes)
+        walker = Walker(method.sizes, _variables(folder, "everyone"), ensemble.slopes)
     return FittedWalker(
         walker, ensemble.held_out.recording, calibrated(ensemble.held_out.values, ensemble.slopes)
     )
@@ -128,7 +128,7 @@ def load_walker(run_folder: AnyPath | str, seed: int) -> Walker:
         name: tuple(v) if isinstance(v, list) else v for name, v in results["config"]["model"].items()
     }
     sizes = WalkSizes(**{field.name: model[field.name] for field in dataclasses.fields(WalkSizes)})
-    variables = _variables(as_path(run_folder), _name(seed), model["members"])
+    variables = _variables(as_path(run_folder), _name(seed))
     return Walker(sizes, variables, np.array(results["calibration"][str(seed)], float))
 
 
@@ -136,7 +136,8 @@ def _name(seed: int) -> str:
     return f"split_{seed}"
 
 
-def _variables(run_folder: AnyPath, ensemble: str, members: int) -> Any:
+def _variables(run_folder: AnyPath, ensemble: str) -> Any:
+    members = sum(path.name.startswith("member_") for path in (run_folder / "networks" / ensemble).iterdir())
     folders = [run_folder / "networks" / member_name(ensemble, member) / FINAL for member in range(members)]
     return jax.tree.map(lambda *leaves: np.stack(leaves), *(load_checkpoint(f)["variables"] for f in folders))
 

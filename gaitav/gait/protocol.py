@@ -1,6 +1,7 @@
 """The paper's six experiments: who takes part, what is asked, and who trains or is tested."""
 
 import dataclasses
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
@@ -75,7 +76,8 @@ def usable_corpus(corpus: Corpus, protocol: Protocol, shortest: int) -> Corpus:
         for recording in corpus.recordings
         if len(recording.signal) < shortest
     }
-    total = len(recordings) + len(excluded)
+    # The pieces of one file, NAME#1 and NAME#2, count once.
+    total = len({re.sub(r"#\d+$", "", recording.name) for recording in recordings}) + len(excluded)
     if not recordings or len(excluded) > protocol.max_excluded_share * total:
         reasons = Counter(reason.partition(":")[0] for reason in excluded.values())
         counted = ", ".join(f"{count} {reason}" for reason, count in reasons.items())

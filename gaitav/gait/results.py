@@ -10,10 +10,9 @@ from gaitav.evaluation.calibration import trust_summary
 from gaitav.evaluation.metrics import binary_metrics, confusion_matrix, decide, roc_band, roc_curve, summarise
 from gaitav.gait.protocol import Experiment
 from gaitav.gait.training import Progress
-from gaitav.io.recordings import Subject
+from gaitav.io.recordings import AGE_BANDS, Subject
 
 __all__ = [
-    "AGE_BANDS",
     "Ages",
     "Predictions",
     "Scored",
@@ -24,7 +23,6 @@ __all__ = [
     "summarise_experiment",
 ]
 
-AGE_BANDS = ("0-9", "10-19", "20-29", "30-39", "40-49", "50+")
 _CURVE_POINTS = 50
 
 
@@ -59,10 +57,10 @@ class Scored(NamedTuple):
 
 
 def count_subjects(subjects: Sequence[Subject]) -> dict[str, dict[str, int]]:
-    """Women and men in each age group and age band."""
+    """Women and men in each age group and age band, of those with both labels."""
     counts = {group: {"female": 0, "male": 0} for group in ("teen", "adult", *AGE_BANDS)}
-    for subject in filter(_has_both_labels, subjects):
-        for group in (subject.age_group, _age_band(subject)):
+    for subject in (each for each in subjects if each.gender and each.age_group):
+        for group in (subject.age_group, subject.age_band):
             counts[group][subject.gender] += 1
     return counts
 
@@ -110,21 +108,13 @@ def summarise_experiment(
     return summary
 
 
-def _has_both_labels(subject: Subject) -> bool:
-    return bool(subject.gender and subject.age_group)
-
-
-def _age_band(subject: Subject) -> str:
-    return AGE_BANDS[min(int(subject.age // 10), len(AGE_BANDS) - 1)]
-
-
 def _by_group(recording: np.ndarray, errors: np.ndarray, subjects: Sequence[Subject]) -> dict[str, dict]:
     """The mean error and the number of subjects, by age band and then gender, over all splits together."""
     groups: dict[tuple[str, str], list[tuple[str, float]]] = defaultdict(list)
     for number, error in zip(recording.tolist(), errors.tolist(), strict=True):
-        if _has_both_labels(subject := subjects[number]):
-            groups[_age_band(subject), subject.gender].append((subject.id, error))
-    summary: dict[str, dict] = {band: {} for band in AGE_BANDS}
+        subject = subjects[number]
+        groups[subject.age_band or "unknown", subject.gender or "unknown"].append((subject.id, error))
+    summary: dict[str, dict] = {band: {} for band in (*AGE_BANDS, "unknown")}
     for (band, gender), members in sorted(groups.items()):
         ids, values = zip(*members, strict=True)
         summary[band][gender] = {"mean": float(np.mean(values)), "subjects": len(set(ids))}

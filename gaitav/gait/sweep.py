@@ -98,7 +98,12 @@ def plan_sweep(
         plan = plan_experiment(own, seeds, trial.method, protocol, splits_file)
         if lacking := [seed for seed, split in plan.splits.items() if "validation" not in split.values()]:
             raise GaitavError(
-                f"split {lacking[0]} has no validation subjects to choose a winner by: give a validation_share"
+                f"split {lacking[0]} has no validation subjects to choose a winner by: "
+                + (
+                    "the same seeds without splits_file give the same test subjects"
+                    if splits_file
+                    else "give a validation_share"
+                )
             )
         if (name := fingerprint_value(plan.settings)[:10]) not in plans:
             named[name], plans[name] = trial, plan

@@ -25,6 +25,9 @@ _WARM_UP_SHARE = 0.1
 @dataclasses.dataclass(frozen=True)
 class WalkRecipe:
     members: int = setting(8, "Networks in a split's ensemble.", 1, 1000)
+    calibration_subjects: int = setting(
+        30, "On small data, members are added, up to 8, until this many are held out.", 0, 10**6
+    )
     steps: int = setting(2400, "Steps of each member, rounded up to whole epochs.", 1, 10**7)
     batch_size: int = setting(64, "Windows in a step.", 1, 10**5)
     learning_rate: float = setting(4e-3, "The highest learning rate.", 0, float(np.finfo(np.float32).max))

@@ -1,6 +1,7 @@
 """A user's own data set: a table of subjects, their labels and their files."""
 
 import math
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -54,7 +55,12 @@ def read_manifest(path: FilePath, labelled: bool = True) -> Manifest:
       labelled: false for a list of files to predict, whose labels are not read and whose subjects are optional.
     """
     path = Path(path).expanduser()
-    rows = read_table(path, ["subject"] if labelled else [], one_of=(*FILE_COLUMNS, _ANY_FILE))
+    rows = read_table(
+        path,
+        ["subject"] if labelled else [],
+        (*FILE_COLUMNS, _ANY_FILE),
+        ("gender", "sex", "age") if labelled else (),
+    )
     if not rows:
         raise GaitavError(f"{path}: no rows under the header")
     subjects = _subjects(path, rows) if labelled else {}
@@ -101,10 +107,20 @@ def _given(row: Row, column: str) -> bool:
 
 
 def _subjects(path: Path, rows: list[Row]) -> dict[str, Subject]:
+    if re.search(r"month|week|day|\b(mos?|mths?|wks?|m|w|d)\b", unit := rows[0].remarks.get("age", "")):
+        raise GaitavError(f"{path}: the header gives the age as ({unit}): write it in years")
+    if "gender" not in rows[0].cells:
+        rows = [row._replace(cells={**row.cells, "gender": row.cells.get("sex", "")}) for row in rows]
     labels: dict[str, dict] = {}
+    spellings: dict[str, str] = {}
     for row in rows:
         if not (name := row.cells["subject"]):
             raise GaitavError(f"{row.place}: the subject is missing")
+        if (first := spellings.setdefault(name.casefold(), name)) != name:
+            raise GaitavError(
+                f"{row.place}: the subjects {first} and {name} differ only in letter case: "
+                "spell one person alike, or give two people distinct ids"
+            )
         known = labels.setdefault(name, {})
         for column, read in [("gender", _gender), ("age", _age)]:
             if _given(row, column) and known.setdefault(column, read(row)) != read(row):

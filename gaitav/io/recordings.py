@@ -6,10 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-__all__ = ["ADULT_AGE", "SAMPLE_RATE", "Corpus", "Recording", "Subject", "fingerprint_recordings"]
+__all__ = [
+    "ADULT_AGE",
+    "AGE_BANDS",
+    "SAMPLE_RATE",
+    "Corpus",
+    "Recording",
+    "Subject",
+    "fingerprint_recordings",
+]
 
 SAMPLE_RATE = 100
 ADULT_AGE = 20
+AGE_BANDS = ("0-9", "10-19", "20-29", "30-39", "40-49", "50+")
 
 
 class Subject(NamedTuple):
@@ -20,6 +29,10 @@ class Subject(NamedTuple):
     @property
     def age_group(self) -> str:
         return "teen" if self.age < ADULT_AGE else "adult" if self.age >= ADULT_AGE else ""
+
+    @property
+    def age_band(self) -> str:
+        return AGE_BANDS[min(int(self.age // 10), len(AGE_BANDS) - 1)] if self.age_group else ""
 
 
 class Recording(NamedTuple):

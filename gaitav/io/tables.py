@@ -29,35 +29,43 @@ __all__ = [
 MAX_TABLE_BYTES = 200_000_000
 SEPARATORS = ",;\t|"
 _HEADER_WITHIN_LINES = 50
+_REMARK = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
 class Row(NamedTuple):
     place: str  # "file, line 7", for messages
     cells: dict[str, str]
+    remarks: dict[str, str]  # by column, what its header says in brackets
 
 
 def read_text(path: AnyPath, max_bytes: int = MAX_TABLE_BYTES) -> str:
     try:
         if path.stat().st_size > max_bytes:
             raise GaitavError(f"{path}: larger than the limit of {max_bytes // 10**6} MB")
-        decoded = charset_normalizer.from_bytes(path.read_bytes()).best()
+        readings = charset_normalizer.from_bytes(path.read_bytes())
     except OSError as error:
         raise GaitavError(f"{path}: {error.strerror or 'no such file'}") from error
-    if decoded is None:
+    if not readings:
         raise GaitavError(f"{path}: not a text file")
-    return str(decoded)
+    # A few accents fit many code pages, and Excel's Western one is then the likeliest.
+    likely = [each for each in readings if {"utf_8", "utf_16", "cp1252"} & set(each.could_be_from_charset)]
+    return str((likely or readings)[0])
 
 
-def read_table(path: AnyPath, columns: Sequence[str], one_of: Sequence[str] = ()) -> list[Row]:
+def read_table(
+    path: AnyPath, columns: Sequence[str], one_of: Sequence[str] = (), optional: Sequence[str] = ()
+) -> list[Row]:
     """The rows under the first line that names all `columns` and any of `one_of`, keyed by lower-case name.
 
     Letter case, the separator, title lines, empty rows and a remark in brackets after a column's name make no
-    difference. Cells stay text, so ids keep their leading zeros.
+    difference. Cells stay text, so ids keep their leading zeros. No column named here, `optional` too, may repeat.
     """
     lines = io.StringIO(read_text(path), newline=None).readlines()
     try:
-        header_line, separator, names = _find_header(path, lines, columns, one_of)
+        header_line, separator, names, remarks = _find_header(path, lines, columns, one_of)
+        if repeated := [column for column in (*columns, *one_of, *optional) if names.count(column) > 1]:
+            raise GaitavError(f"{path}, line {header_line}: two columns are named {repeated[0]}")
         reader = csv.reader(lines[header_line:], delimiter=separator, skipinitialspace=True)
         rows = []
         for raw in reader:
@@ -67,7 +75,7 @@ def read_table(path: AnyPath, columns: Sequence[str], one_of: Sequence[str] = ()
                 raise GaitavError(f"{place}: more cells than the header has columns")
             if any(cells):
                 cells += [""] * (len(names) - len(cells))
-                rows.append(Row(place, dict(zip(names, cells, strict=False))))
+                rows.append(Row(place, dict(zip(names, cells, strict=False)), remarks))
     except csv.Error as error:
         raise GaitavError(f"{path}: {error}") from error
     return rows
@@ -104,16 +112,18 @@ def table_text(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
 
 def _find_header(
     path: AnyPath, lines: list[str], columns: Sequence[str], one_of: Sequence[str]
-) -> tuple[int, str, list[str]]:
+) -> tuple[int, str, list[str], dict[str, str]]:
     for line_number, line in enumerate(lines[:_HEADER_WITHIN_LINES], start=1):
-        without_remarks = re.sub(r"\([^()]*\)", "", line)
+        # A separator inside brackets separates nothing.
+        line = _REMARK.sub(lambda remark: "(" + re.sub(r"\W", " ", remark[1]) + ")", line.lower())
         for separator in SEPARATORS:
-            cells = next(csv.reader([without_remarks], delimiter=separator, skipinitialspace=True), [])
-            names = [cell.strip().lower() for cell in cells]
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+            names = [_REMARK.sub("", cell).strip() for cell in cells]
             if set(columns) <= set(names) and (not one_of or set(one_of) & set(names)):
-                if repeated := [column for column in (*columns, *one_of) if names.count(column) > 1]:
-                    raise GaitavError(f"{path}, line {line_number}: two columns are named {repeated[0]}")
-                return line_number, separator, names
+                remarks = {
+                    name: " ".join(_REMARK.findall(cell)) for name, cell in zip(names, cells, strict=True)
+                }
+                return line_number, separator, names, remarks
     wanted = [*columns, f"any of {', '.join(one_of)}"] if one_of else columns
     raise GaitavError(f"{path}: no header line with the columns {', '.join(wanted)}")
 

@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 
 from gaitav.evaluation.metrics import decide
-from gaitav.io.recordings import ADULT_AGE, Subject
+from gaitav.io.recordings import ADULT_AGE, AGE_BANDS, Subject
 
 __all__ = ["expected_errors"]
 
-_BANDS = {"0-9": (0, 10), "10-19": (10, 20), "20-29": (20, 30), "30-49": (30, 50), "50+": (50, np.inf)}
 _Z = 1.96
 
 
@@ -26,11 +25,10 @@ def expected_errors(subjects: Sequence[Subject], answers: np.ndarray) -> dict[st
     """
     ids, genders, ages = map(np.array, zip(*subjects, strict=True))
     groups = {"everyone": np.ones(len(ids), bool), **{name: genders == name for name in ("female", "male")}}
-    for band, (low, high) in _BANDS.items():
+    bands = np.array([subject.age_band for subject in subjects])
+    for band in AGE_BANDS:
         for gender in ("female", "male", ""):
-            groups[f"{gender or 'gender unknown'}, aged {band}"] = (
-                (genders == gender) & (low <= ages) & (ages < high)
-            )
+            groups[f"{gender or 'gender unknown'}, aged {band}"] = (genders == gender) & (bands == band)
     decisions = decide(np.nan_to_num(answers[:, :2]))
     tasks = {
         "gender": (decisions[:, 0] != (genders == "male"), genders != ""),

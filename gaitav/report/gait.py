@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-from gaitav.gait.results import AGE_BANDS
 from gaitav.report.gait_plots import gait_plots
 from gaitav.report.page import Report
 from gaitav.report.tables import Table, mean_and_std
@@ -88,8 +87,8 @@ def _errors_table(results: Mapping[str, Any]) -> Table:
     if "years" in results:
         measures.append(("Age, years", results["years"]["errors"], 1))
     rows = []
-    for band in AGE_BANDS:
-        for gender in ("female", "male"):
+    for band in measures[0][1]:
+        for gender in ("female", "male", "unknown"):
             groups = [(errors[band].get(gender), unit) for _, errors, unit in measures]
             if subjects := max(group["subjects"] if group else 0 for group, _ in groups):
                 cells = [f"{unit * group['mean']:.1f}" if group else "" for group, unit in groups]

@@ -67,6 +67,7 @@ def test_runs_are_paired_by_recording(tmp_path):
         15 / 16,
         1 / 8,
     )
+    assert gender.a.low >= 0 and gender.b.high == 1
     assert (age.name, age.difference) == (AGE_ERROR, (-2, -2, -2))
 
 
@@ -82,6 +83,12 @@ def test_runs_are_paired_by_recording(tmp_path):
 def test_runs_that_cannot_be_paired_are_refused(tmp_path, change, message):
     with pytest.raises(GaitavError, match=message):
         compare_runs(store(tmp_path / "a"), store(tmp_path / "b", **change))
+
+
+def test_a_sweeps_validation_subjects_are_no_other_split(tmp_path):
+    plain = store(tmp_path)
+    roles = {(*row[:2], "validation") if row[1] == "023" else row for row in plain.roles["gender_all"]}
+    assert compare_runs(plain, plain._replace(roles={"gender_all": roles}))[0].difference == (0, 0, 0)
 
 
 def test_the_command_compares_two_systems_with_known_subjects_apart(tmp_path):

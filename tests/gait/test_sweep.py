@@ -195,7 +195,14 @@ def test_the_stored_flags_repeat_a_winner_from_another_folder(ou_isir_copy, tmp_
         assert done.returncode == 0, done.stderr
         return done.stdout
 
-    fixed = ["--model=fast", "--kernels=3", "--strides=4", "--steps=6", "--members=1", "--split_seeds=1"]
+    fixed = [
+        "--model=fast",
+        "--kernels=3",
+        "--strides=4",
+        "--steps=6",
+        "--calibration_subjects=0",
+        "--split_seeds=1",
+    ]
     fixed += [f"--data_dir={ou_isir_copy.name}", "--experiments=age_all", "--out_dir=sweep"]
     table = command(
         "sweep",

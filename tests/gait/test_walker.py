@@ -17,7 +17,7 @@ from gaitav.gait.ages import AGE_CLASSES, median_age, soft_age_labels, teen_log_
 from gaitav.gait.augment import augment
 from gaitav.gait.body_frame import MIRROR, body_walk
 from gaitav.gait.ensemble import train_ensembles
-from gaitav.gait.experiment import plan_experiment, run_experiment
+from gaitav.gait.experiment import plan_experiment, run_experiment, write_splits
 from gaitav.gait.joint import BEST, FAST, Joint, fit_walker, load_walker
 from gaitav.gait.layers import ConvPool
 from gaitav.gait.protocol import Protocol
@@ -31,7 +31,10 @@ from gaitav.gait.waves import Outcome
 from gaitav.io.recordings import Corpus
 from gaitav.parallel import map_runs, run_mesh, stack_runs
 
-SMALL = Joint(WalkSizes(48, (12, 16), (5, 3), (2, 2), 8), WalkRecipe(2, 250, 32, learning_rate=1e-2))
+SMALL = Joint(
+    WalkSizes(48, (12, 16), (5, 3), (2, 2), 8),
+    WalkRecipe(members=2, calibration_subjects=0, steps=250, batch_size=32, learning_rate=1e-2),
+)
 WALKS = simulate_recordings(120)
 
 
@@ -101,7 +104,7 @@ def test_variability_is_missing_without_a_gyroscope_or_a_second_stride():
 
 def test_age_group_and_years_always_agree():
     logits = np.random.default_rng(0).normal(0, 3, (500, AGE_CLASSES))
-    assert ((teen_log_odds(logits) > 0) == (median_age(logits) < 19.5)).all()
+    assert ((teen_log_odds(logits) > 0) == (median_age(logits) < 20)).all()
     ages = np.array([5.0, 12, 19, 20, 45, 70])
     labels = np.log(np.asarray(soft_age_labels(jax.numpy.asarray(ages)), float) + 1e-30)
     np.testing.assert_allclose(median_age(labels), ages, rtol=0.01)
@@ -146,6 +149,34 @@ def test_no_walk_of_a_scored_subject_trains_a_member():
         assert set(run.train_examples) == {walk for walk in range(80) if walk % 40 not in scored}
     assert ensemble.held_out.recording.tolist() == list(range(30))
     assert ensemble.unseen.recording.tolist() == list(range(30, 40))
+
+
+@pytest.mark.parametrize(
+    ("people", "aged", "held_out"), [(12, 12, 12), (64, 64, 32), (120, 120, 30), (64, 8, 64)]
+)
+def test_small_data_gets_enough_members_to_calibrate(people, aged, held_out):
+    walks = [
+        r if n < aged else r._replace(subject=r.subject._replace(age=math.nan))
+        for n, r in enumerate(WALKS[: 2 * people : 2])
+    ]
+    everyone = {"a": [each.subject.id for each in walks]}
+    (ensemble,) = train_ensembles(
+        Corpus("SYNTHETIC", walks), everyone, FAST.sizes, FAST.recipe, without_training([])
+    ).values()
+    assert len(ensemble.held_out.recording) == held_out and np.isfinite(ensemble.slopes).all()
+
+
+def test_a_replay_trains_on_subjects_outside_the_experiments_too(tmp_path):
+    corpus, protocol = Corpus("SYNTHETIC", WALKS[:48]), Protocol(("gender_adult",))
+    plan = plan_experiment(corpus, [0], FAST, protocol)
+    write_splits(tmp_path, plan)
+    assert plan_experiment(corpus, None, FAST, protocol, tmp_path / "splits.csv").splits == plan.splits
+
+
+def test_pieces_of_a_file_count_once_against_unusable_files():
+    pieces = [each._replace(name=f"walk.csv#{number}") for number, each in enumerate(WALKS)]
+    with pytest.raises(GaitavError, match="1 of 2 recordings are unusable"):
+        plan_experiment(Corpus("SYNTHETIC", pieces, {"other.csv": "no walking"}), [0], FAST)
 
 
 def test_one_model_serves_every_experiment_and_reloads(finished):

@@ -49,7 +49,8 @@ def study(tmp_path_factory, write_walk):
 @pytest.fixture(scope="session")
 def small_gait():
     return joint.Joint(
-        WalkSizes(64, (16,), (9,), (4,), 16), WalkRecipe(members=1, steps=200, learning_rate=0.02)
+        WalkSizes(64, (16,), (9,), (4,), 16),
+        WalkRecipe(members=1, calibration_subjects=0, steps=200, learning_rate=0.02),
     )
 
 

@@ -66,3 +66,25 @@ def test_a_faulty_manifest_names_the_line_and_the_cause(tmp_path, rows, message)
 def test_a_manifest_needs_a_column_of_files(tmp_path):
     with pytest.raises(GaitavError, match="no header line with the columns subject, any of gait, audio"):
         read(tmp_path, "subject,gender,path\na,F,x")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("subject,Age (years),Age (months),gait\na,34,5,a.csv", "two columns are named age"),
+        ("subject,gender (self),gender (rater),gait\na,F,M,a.csv", "two columns are named gender"),
+        ("subject,Age [months],gait\na,60,a.csv", r"the age as \(months\): write it in years"),
+        ("subject,gender,gait\nS01,F,a.csv\ns01,F,b.csv", "S01 and s01 differ only in letter case"),
+    ],
+)
+def test_ambiguous_labels_are_refused(tmp_path, content, message):
+    with pytest.raises(GaitavError, match=message):
+        read(tmp_path, content)
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("name", ["Müller", "Hélène", "Peña"])
+def test_a_short_table_keeps_its_accents_and_may_say_sex(tmp_path, encoding, name):
+    content = f"subject;Sex (F, M);age;gait\n1;F;30;{name}.csv\n2;M;41;Meier.csv\n"
+    first, _ = read(tmp_path, content.encode(encoding)).entries
+    assert (first.subject, first.names) == (("1", "female", 30), {"gait": f"{name}.csv"})
