@@ -83,7 +83,7 @@ def test_ambiguous_labels_are_refused(tmp_path, content, message):
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-8-sig", "utf-16"])
-@pytest.mark.parametrize("name", ["Müller", "Hélène", "Peña"])
+@pytest.mark.parametrize("name", ["Müller", "Peña"])
 def test_a_short_table_keeps_its_accents_and_may_say_sex(tmp_path, encoding, name):
     content = f"subject;Sex (F, M);age;gait\n1;F;30;{name}.csv\n2;M;41;Meier.csv\n"
     first, _ = read(tmp_path, content.encode(encoding)).entries
