@@ -41,8 +41,9 @@ def from_50_hz(signal: np.ndarray) -> np.ndarray:
 
 
 def conditions(root: Path) -> dict[str, list[Recording]]:
-    back, hip, phone = (
-        ou_isir.read_part(root, ou_isir.PARTS[f"manual_{name}"])[0] for name in ("center", "left", "android")
+    back, slopes, hip, phone = (
+        ou_isir.read_part(root, ou_isir.PARTS[f"manual_{name}"])[0]
+        for name in ("center", "center_slopes", "left", "android")
     )
     random = np.random.default_rng(0)
 
@@ -55,6 +56,7 @@ def conditions(root: Path) -> dict[str, list[Recording]]:
         "Upside down (simulated)": changed(lambda signal: turned(signal, Rotation.from_euler("z", np.pi))),
         "From 50 Hz (simulated)": changed(from_50_hz),
         "No gyroscope": changed(lambda signal: signal[:, 3:]),
+        "Slope walks": slopes,
         "Left hip": hip,
         "Phone": phone,
     }
