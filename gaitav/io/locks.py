@@ -3,6 +3,7 @@
 import _thread
 import contextlib
 import itertools
+import signal
 import threading
 import time
 import uuid
@@ -21,6 +22,7 @@ __all__ = ["LOCK_PREFIX", "lock_folder"]
 LOCK_PREFIX = ".lock"
 _RENEWAL_SECONDS = 10.0
 _MISSED_RENEWALS = 4  # after which a lease's holder counts as dead
+_LOST = signal.SIGURG  # not SIGINT, which a job in the background ignores
 
 
 def lock_folder(folder: AnyPath, process: int = 0) -> contextlib.AbstractContextManager[None]:
@@ -50,7 +52,10 @@ def _lease(folder: Any, process: int) -> Iterator[None]:
     Each writes its lease before it looks for others', so of two that start at once, at least one sees the other.
     """
     lease = folder / f"{LOCK_PREFIX}-{uuid.uuid4().hex}"
-    done, lost = threading.Event(), threading.Event()
+    done = threading.Event()
+
+    def stop(*_: Any) -> None:
+        raise GaitavError(f"another command took {folder} over while this one stalled")
 
     def renew() -> None:
         for count in itertools.count(1):
@@ -58,25 +63,21 @@ def _lease(folder: Any, process: int) -> Iterator[None]:
                 return
             with contextlib.suppress(Exception):  # the next renewal may get through
                 if not lease.exists():
-                    lost.set()
-                    return _thread.interrupt_main()
+                    return _thread.interrupt_main(_LOST)
                 write_atomically(lease, str(count))
 
     write_atomically(lease, "0")
     renewer = threading.Thread(target=renew, daemon=True)
-    renewer.start()
-    try:
+    with contextlib.ExitStack() as stack:
+        stack.callback(lease.unlink, missing_ok=True)
+        if threading.current_thread() is threading.main_thread():  # only it can be interrupted
+            stack.callback(signal.signal, _LOST, signal.signal(_LOST, stop))
+        renewer.start()
+        stack.callback(renewer.join)
+        stack.callback(done.set)
         if not process:
             _outwait([path for path in folder.glob(f"{LOCK_PREFIX}*") if path.name != lease.name], folder)
         yield
-    except KeyboardInterrupt:
-        if lost.is_set():
-            raise GaitavError(f"another command took {folder} over while this one stalled") from None
-        raise
-    finally:
-        done.set()
-        renewer.join()
-        lease.unlink(missing_ok=True)
 
 
 def _outwait(leases: list[Any], folder: Any) -> None:

@@ -116,7 +116,7 @@ def test_ravdess_counts_each_spoken_take_once(tmp_path):
 def test_audio_alone_runs_the_audio_systems(ravdess):
     write_video(ravdess / "02-01-01-01-01-01-01.mp4", with_sound=False)
     corpus = Ravdess(source_dir=ravdess).corpus()
-    assert len(plan_experiment(corpus).systems) == 12
+    assert len(plan_experiment(corpus).systems) == 13
     with pytest.raises(GaitavError, match="eigenfaces needs visual data"):
         plan_experiment(corpus, config=Config(systems=("f0", "eigenfaces")))
 

@@ -3,6 +3,7 @@
 import importlib
 import io
 import random
+import signal
 import time
 from typing import ClassVar
 
@@ -131,7 +132,9 @@ def test_a_living_holder_keeps_the_folder_and_a_dead_one_does_not(folder, monkey
         assert not dead.exists()
 
 
-def test_a_holder_that_was_taken_for_dead_stops(folder, monkeypatch):
+def test_a_holder_that_was_taken_for_dead_stops_also_in_the_background(folder, monkeypatch, request):
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, handler))
     monkeypatch.setattr(locks, "_RENEWAL_SECONDS", 0.01)
     with pytest.raises(GaitavError, match="another command took"), locks.lock_folder(folder):
         for _ in range(10**4):
