@@ -10,6 +10,12 @@ from gaitav.report.plots import Plot, new_figure
 __all__ = ["trust_plots"]
 
 Panels = Mapping[str, Mapping[str, Mapping[str, Any]]]  # a summary for each panel's title and line's label
+_BELOW: dict[str, Any] = {
+    "loc": "upper center",
+    "bbox_to_anchor": (0.5, -0.18),
+    "frameon": False,
+    "fontsize": 8,
+}
 
 
 def trust_plots(panels: Panels, examples: str) -> list[Plot]:
@@ -27,7 +33,7 @@ def _reliability(panels: Panels, examples: str) -> Plot:
             (line,) = axes.plot(stated, observed, linewidth=1, label=label)
             axes.scatter(stated, observed, 4 + 150 * np.divide(count, np.sum(count)), line.get_color())
         axes.set(xlabel="Stated probability", ylabel="Observed share", title=title)
-        axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.18), frameon=False, fontsize=8)
+        axes.legend(**_BELOW)
     caption = (
         f"{examples} of all splits together, in ten bins; a dot's area grows with its bin's share. "
         "In brackets, their expected calibration error."
@@ -36,11 +42,11 @@ def _reliability(panels: Panels, examples: str) -> Plot:
 
 
 def _coverage(panels: Panels, examples: str) -> Plot:
-    figure, all_axes = new_figure(1, len(panels), (3.8, 3.2))
+    figure, all_axes = new_figure(1, len(panels), (3.8, 4.6))
     for axes, (title, lines) in zip(all_axes, panels.items(), strict=True):
         for name, summary in lines.items():
             axes.plot(summary["coverage"]["share"], summary["coverage"]["accuracy"], label=name)
         axes.set(xlabel="Share answered", ylabel="Accuracy", title=title)
-        axes.legend(loc="lower left", frameon=False, fontsize=8)
+        axes.legend(**_BELOW)
     caption = f"{examples}: the accuracy if only the most confident are answered. The splits' mean."
     return Plot("coverage", "Accuracy against coverage", figure, caption)
