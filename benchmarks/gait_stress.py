@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import numpy as np
-from absl import app, flags
+from absl import app, flags, logging
 from scipy.spatial.transform import Rotation
 from tabulate import tabulate
 
@@ -101,6 +101,7 @@ def cell(values: np.ndarray, scored: Scored, digits: int, sign: str = "") -> str
 
 
 def main(_: list[str]) -> None:
+    logging.set_verbosity(logging.ERROR)  # Orbax narrates every step
     walks = conditions(Path(flags.FLAGS.data_dir, "ou_isir"))
     scores = score(Path(flags.FLAGS.run), (each.subject.id for each in walks["Lower back"]), walks)
     locked = np.array(list(map(is_locked, scores["Lower back"]["subject"])))

@@ -16,7 +16,7 @@ __all__ = ["MAX_ROWS", "check_rows", "read_numbers"]
 MAX_ROWS = 20_000_000
 _BLOCK_BYTES = 2**22
 _ZONE = r" ?(Z|UTC|[-+]\d\d:?\d\d)$"
-_MISSING = ["", "NA", "N/A", "#N/A", "null", "NULL", "None"]
+_MISSING = ["", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "None"]
 
 
 def check_rows(rows: int) -> None:
