@@ -162,8 +162,9 @@ def test_audio_without_usable_samples_is_refused(tmp_path, samples, cause):
 @pytest.mark.parametrize(("suffix", "codec"), VIDEO)
 def test_frames_are_spread_over_the_video(tmp_path, suffix, codec):
     path = record(tmp_path / f"v.{suffix}", video=codec)
-    assert frame_numbers(read_frames(path)) == [5, 15, 25, 35, 45]
-    assert frame_numbers(read_frames(path, 1)) == [25]
+    slack = 2 if suffix == "mpg" else 0  # it stamps only some frames, and FFmpeg guesses the others' times
+    assert frame_numbers(read_frames(path)) == pytest.approx([5, 15, 25, 35, 45], abs=slack)
+    assert frame_numbers(read_frames(path, 1)) == pytest.approx([25], abs=slack)
     assert frame_numbers(read_frames(path, 99)) == pytest.approx(list(range(50)), abs=1)
 
 
