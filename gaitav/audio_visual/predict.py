@@ -9,7 +9,7 @@ import numpy as np
 from gaitav import svm
 from gaitav.audio_visual.features import Features
 from gaitav.audio_visual.protocol import Draw, role_mask
-from gaitav.audio_visual.robust import RobustModel, fuse_probabilities, probability
+from gaitav.audio_visual.robust import RobustModel, fuse_probabilities, probability, thinned
 from gaitav.audio_visual.robust_training import FACE, VOICE, fit_views
 from gaitav.audio_visual.systems import ROBUST, SYSTEMS, Fusion, MeanSystem, SvmSystem, fusions
 from gaitav.errors import GaitavError
@@ -51,8 +51,8 @@ def _fit(features: Features, name: str, draw: Draw, grid: svm.Grid) -> dict[str,
     system = SYSTEMS[name]
     assert isinstance(system, SvmSystem)
     train, _ = examples(features, system, role_mask(features.recordings, draw, "train"))
-    if len(train.labels) > svm.MAX_EXAMPLES:  # Neighbouring frames overlap, so even thinning loses little.
-        train = train.take(np.linspace(0, len(train.labels) - 1, svm.MAX_EXAMPLES).astype(int))
+    # Neighbouring frames overlap, so even thinning loses little.
+    train = svm.Examples(*(thinned(column, svm.MAX_EXAMPLES) for column in train))
     development = {
         condition: examples(features, system, role_mask(features.recordings, draw, "development", condition))[
             0

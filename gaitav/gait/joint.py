@@ -19,9 +19,8 @@ from gaitav.gait.walk_network import WalkSizes
 from gaitav.gait.walker import Walker, WalkPredictions, calibrated
 from gaitav.gait.waves import OnProgress, Outcome, train_runs
 from gaitav.io.checkpoints import FINAL, load_checkpoint
-from gaitav.io.fingerprint import fingerprint_value
 from gaitav.io.paths import AnyPath, as_path
-from gaitav.io.recordings import SAMPLE_RATE, Corpus, fingerprint_recordings
+from gaitav.io.recordings import SAMPLE_RATE, Corpus, fingerprint_corpus
 from gaitav.io.runs import claim_run, read_results
 
 __all__ = ["BEST", "FAST", "FittedWalker", "Joint", "fit_walker", "load_walker"]
@@ -50,7 +49,8 @@ class Joint:
         ensembles = train_ensembles(corpus, trained_on, self.sizes, self.recipe, train)
         results, ages = {}, {}
         for seed, split in splits.items():
-            _, (numbers, logits), slopes, progress, epochs = ensembles[_name(seed)]
+            _, (numbers, logits), slopes, members, epochs = ensembles[_name(seed)]
+            progress = _mean_progress(members)
             p_male, p_teen, years = calibrated(logits, slopes)
             subjects = [corpus.recordings[number].subject for number in numbers]
             roles = np.array([split.get(subject.id, "") for subject in subjects])
@@ -77,7 +77,7 @@ class Joint:
                     role: {"recording": Predictions(*(column[rows & included] for column in columns))}
                     for role, rows in scored.items()
                 }
-                results[name, seed] = SplitResult(predictions, _mean_progress(progress), epochs)
+                results[name, seed] = SplitResult(predictions, progress, epochs)
         steps = sum(len(member.loss) for ensemble in ensembles.values() for member in ensemble.progress)
         return Scored(results, steps, ages, {seed: ensembles[_name(seed)].slopes for seed in splits})
 
@@ -107,10 +107,7 @@ def fit_walker(
     A subject's unknown gender is "", and an unknown age is `math.nan`.
     """
     folder, everyone = as_path(folder), {"everyone": [subject.id for subject in corpus.subjects]}
-    data = fingerprint_value(
-        [fingerprint_recordings(each) for each in (corpus.recordings, corpus.training_only)]
-    )
-    with claim_run(folder, {"model": method.describe(), "data_fingerprint": data}):
+    with claim_run(folder, {"model": method.describe(), "data_fingerprint": fingerprint_corpus(corpus)}):
         train = functools.partial(train_runs, folder=folder / "networks", on_progress=on_progress)
         (ensemble,) = train_ensembles(corpus, everyone, method.sizes, method.recipe, train).values()
         walker = Walker(method.sizes, _variables(folder, "everyone"), ensemble.slopes)

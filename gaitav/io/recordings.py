@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gaitav.io.fingerprint import fingerprint_value
+
 __all__ = [
     "ADULT_AGE",
     "AGE_BANDS",
@@ -13,6 +15,7 @@ __all__ = [
     "Corpus",
     "Recording",
     "Subject",
+    "fingerprint_corpus",
     "fingerprint_recordings",
 ]
 
@@ -62,3 +65,10 @@ def fingerprint_recordings(recordings: Sequence[Recording]) -> str:
         digest.update(f"{name}|{subject.id}|{subject.gender}|{subject.age:g}|{signal.shape}".encode())
         digest.update(signal.astype("<f4").tobytes())
     return digest.hexdigest()
+
+
+def fingerprint_corpus(corpus: Corpus) -> str:
+    """Of every walk that a model may train on."""
+    return fingerprint_value(
+        [fingerprint_recordings(each) for each in (corpus.recordings, corpus.training_only)]
+    )

@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from gaitav.errors import GaitavError
 from gaitav.io import recordings, takes
-from gaitav.io.fingerprint import fingerprint_value
 from gaitav.io.manifest import Manifest, fingerprint_manifest
-from gaitav.io.recordings import Recording, Subject, fingerprint_recordings
+from gaitav.io.recordings import Recording, Subject, fingerprint_corpus
 from gaitav.pipeline.settings import Reading
 from gaitav.pipeline.sources import modality_module
 from gaitav.pipeline.takes import Take, read_take
@@ -47,9 +46,7 @@ def _of_walks(corpus: recordings.Corpus) -> Rows:
             yield Subject("", "", math.nan), Take({}, {"gait": f"{name}: {reason}"})
         yield from ((subject, Take({"gait": [signal]}, {})) for _, subject, signal in corpus.recordings)
 
-    fingerprint = fingerprint_value(
-        list(map(fingerprint_recordings, (corpus.recordings, corpus.training_only)))
-    )
+    fingerprint = fingerprint_corpus(corpus)
     count = len(corpus.recordings) + len(corpus.excluded)
     return Rows(corpus.description, corpus.synthetic, fingerprint, count, read, corpus.training_only)
 

@@ -1,3 +1,7 @@
+import functools
+import re
+
+import jax
 import numpy as np
 import pytest
 
@@ -5,7 +9,9 @@ from gaitav.gait.classifier import Recipe
 from gaitav.gait.per_experiment import PerExperiment
 from gaitav.gait.simulator import simulate_recordings
 from gaitav.gait.sun import SunNetwork, SunSizes
+from gaitav.gait.training import init_state, train_steps
 from gaitav.io.recordings import Corpus
+from gaitav.parallel import map_runs, run_mesh, stack_runs
 
 
 @pytest.fixture(scope="session")
@@ -51,3 +57,22 @@ def ou_isir_copy(tmp_path):
     pairs = [f"{number}\t{number + 1}\n" for number in range(104, 124, 2)]
     (root / "Protocols/5.6/GenderIDList.txt").write_text("Female\tMale\n" + "".join(pairs))
     return root
+
+
+@pytest.fixture(scope="session")
+def check_training_lowers():
+    """Asserts on four runs' training step, and returns their stacked inputs, batches and state."""
+
+    def check(learner, data, run, platform):
+        mesh = run_mesh()
+        inputs, batches = stack_runs([(run.inputs, run.batches(0, 2))] * 4, mesh)
+        state = jax.eval_shape(map_runs(functools.partial(init_state, learner), mesh), data, inputs)
+        train = map_runs(functools.partial(train_steps, learner), mesh)
+        text = jax.export.export(train, platforms=[platform])(data, state, inputs, batches).mlir_module()
+        assert "dot_general" in text
+        assert not re.search(
+            "f64|callback|all_reduce|all_gather|all_to_all|collective_permute|convolution", text
+        )
+        return inputs, batches, state
+
+    return check

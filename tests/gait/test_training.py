@@ -11,10 +11,10 @@ import pytest
 from gaitav.errors import GaitavError
 from gaitav.gait.classifier import Recipe, WindowData, run_settings, window_classifier
 from gaitav.gait.runs import Run
-from gaitav.gait.training import init_state, score, train_steps
+from gaitav.gait.training import init_state, score
 from gaitav.gait.waves import Execution, _bytes_per_run, train_runs
 from gaitav.io.checkpoints import load_checkpoint
-from gaitav.parallel import map_runs, run_mesh, stack_runs, wave_size
+from gaitav.parallel import map_runs, run_mesh, wave_size
 
 RANDOM = np.random.default_rng(0)
 DATA = WindowData(
@@ -137,14 +137,11 @@ def test_a_model_must_give_two_logits(tmp_path):
 
 
 @pytest.mark.parametrize("platform", ["tpu", "cuda"])
-def test_training_lowers_for_accelerators_without_communication(platform, small_method):
+def test_training_lowers_for_accelerators_without_communication(
+    platform, small_method, check_training_lowers
+):
     learner, run, mesh = window_classifier(small_method.module, 100), make_run(0, 21), run_mesh()
-    inputs, batches = stack_runs([(run.inputs, run.batches(0, 2))] * 4, mesh)
-    state = jax.eval_shape(map_runs(functools.partial(init_state, learner), mesh), DATA, inputs)
-    train = map_runs(functools.partial(train_steps, learner), mesh)
-    text = jax.export.export(train, platforms=[platform])(DATA, state, inputs, batches).mlir_module()
-    assert "dot_general" in text
-    assert not re.search("f64|callback|all_reduce|all_gather|all_to_all|collective_permute|convolution", text)
+    inputs, batches, state = check_training_lowers(learner, DATA, run, platform)
     scoring = jax.export.export(map_runs(functools.partial(score, learner), mesh), platforms=[platform])
     text = scoring(DATA, inputs, state.variables, batches.examples[:, 0]).mlir_module()
     products = re.findall(r"stablehlo\.dot_general.*", text)

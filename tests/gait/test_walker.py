@@ -3,7 +3,6 @@ import dataclasses
 import functools
 import json
 import math
-import re
 
 import flax.linen as nn
 import jax
@@ -22,14 +21,13 @@ from gaitav.gait.joint import BEST, FAST, Joint, fit_walker, load_walker
 from gaitav.gait.layers import ConvPool
 from gaitav.gait.protocol import Protocol
 from gaitav.gait.simulator import simulate_recordings
-from gaitav.gait.training import Progress, init_state, train_steps
+from gaitav.gait.training import Progress
 from gaitav.gait.variability import stride_variability
 from gaitav.gait.walk_learner import WalkRecipe
 from gaitav.gait.walk_network import WalkSizes
 from gaitav.gait.walker import predict_walks
 from gaitav.gait.waves import Outcome
 from gaitav.io.recordings import Corpus
-from gaitav.parallel import map_runs, run_mesh, stack_runs
 
 SMALL = Joint(
     WalkSizes(48, (12, 16), (5, 3), (2, 2), 8),
@@ -240,14 +238,9 @@ def test_what_training_lacked_is_not_used(tmp_path):
 
 
 @pytest.mark.parametrize(("platform", "method"), [("tpu", BEST), ("cuda", FAST)])
-def test_training_lowers_for_accelerators_without_communication(platform, method):
-    corpus, calls, mesh = Corpus("SYNTHETIC", WALKS[:8]), [], run_mesh()
+def test_training_lowers_for_accelerators_without_communication(platform, method, check_training_lowers):
+    corpus, calls = Corpus("SYNTHETIC", WALKS[:8]), []
     trained_on = {"a": [subject.id for subject in corpus.subjects]}
     train_ensembles(corpus, trained_on, method.sizes, method.recipe, without_training(calls))
     ((learner, data, (run, *_)),) = calls
-    inputs, batches = stack_runs([(run.inputs, run.batches(0, 2))] * 4, mesh)
-    state = jax.eval_shape(map_runs(functools.partial(init_state, learner), mesh), data, inputs)
-    train = map_runs(functools.partial(train_steps, learner), mesh)
-    text = jax.export.export(train, platforms=[platform])(data, state, inputs, batches).mlir_module()
-    assert "dot_general" in text
-    assert not re.search("f64|callback|all_reduce|all_gather|all_to_all|collective_permute|convolution", text)
+    check_training_lowers(learner, data, run, platform)
