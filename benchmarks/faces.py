@@ -4,28 +4,25 @@ python -m benchmarks.faces [--parts=detection,subspaces,fisherfaces] [--sheet=cr
 """
 
 import csv
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import cv2
-import jax
 import numpy as np
 from absl import app, flags
 from PIL import Image
 from sklearn.datasets import load_sample_images
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from tabulate import tabulate
 
 from benchmarks.face_conditions import CONDITIONS
 from benchmarks.face_peers import PEERS
+from benchmarks.measure import data_dir, show, timed
 from gaitav.io.media import read_image
 from gaitav.subspace import fit_lda, fit_pca
 from gaitav.vision import detect_face, find_face, fit_fisherfaces, project_faces, read_faces
 
-_DATA = flags.DEFINE_string("data_dir", "../shared/data", "Holds london_faces and grid_samples.")
 _PARTS = flags.DEFINE_list("parts", "detection,subspaces,fisherfaces", "What to measure.")
 _SHEET = flags.DEFINE_string("sheet", None, "Where to save a picture of all crops.")
 
@@ -33,16 +30,16 @@ _DETECTORS = {"gaitav": lambda image: getattr(detect_face(image), "eyes", None),
 
 
 def _timed(function: Callable[[], object]) -> tuple[object, float]:
-    start = time.perf_counter()
-    return jax.block_until_ready(function()), 1000 * (time.perf_counter() - start)
+    result, seconds = timed(function)
+    return result, 1000 * seconds
 
 
 def _show(title: str, rows: list, headers: list[str]) -> None:
-    print(f"\n{title}\n\n{tabulate(rows, headers, 'github', disable_numparse=True)}", flush=True)
+    show(rows, headers, f"\n{title}", disable_numparse=True)
 
 
 def _london() -> tuple[Path, list[dict[str, str]]]:
-    folder = Path(_DATA.value) / "london_faces"
+    folder = data_dir() / "london_faces"
     return folder, list(csv.DictReader((folder / "index.csv").read_text().splitlines()))
 
 

@@ -12,9 +12,9 @@ from pathlib import Path
 import jax
 import numpy as np
 from absl import flags
-from tabulate import tabulate
 
 from benchmarks.gait_stress import MEASURES, cell, conditions, is_locked, score
+from benchmarks.measure import data_dir, show
 from experiments import cli
 from gaitav.gait.experiment import plan_experiment, run_experiment
 from gaitav.gait.joint import BEST, Joint
@@ -51,7 +51,7 @@ def reduced(walker: Walker, members: int, votes: dict[str, float]) -> Walker:
 
 def main() -> None:
     cli.configure_libraries()
-    root, seeds = Path(flags.FLAGS.data_dir, "ou_isir"), range(100, 100 + flags.FLAGS.split_seeds)
+    root, seeds = data_dir() / "ou_isir", range(100, 100 + flags.FLAGS.split_seeds)
     walks = {name: each for name, each in conditions(root).items() if "simulated" not in name}
     for name, (changes, parts) in TRAININGS.items():
         corpus = OuIsir(source_dir=root, config="manual_center").corpus_with(parts)
@@ -78,14 +78,13 @@ def main() -> None:
         first = first or back
         elsewhere = [" / ".join(f"{np.mean(each[m]):.3f}" for m in MEASURES[:2]) for each in scores.values()]
         rows.append([name, *cells, *elsewhere])
-    print(tabulate(rows, ["", *MEASURES, *scores], tablefmt="github", disable_numparse=True))
+    show(rows, ["", *MEASURES, *scores], disable_numparse=True)
     print(
         "Differences from the first row, with 95% intervals; then accuracy for gender / age group elsewhere."
     )
 
 
 if __name__ == "__main__":
-    flags.DEFINE_string("data_dir", "../shared/data", "The folder that holds ou_isir/.")
     flags.DEFINE_string("out_dir", "runs/ablation", "Where the variants' runs go.")
     flags.DEFINE_integer("split_seeds", 5, "How many splits to draw.")
     cli.run(main)

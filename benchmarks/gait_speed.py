@@ -9,10 +9,7 @@ again before and after the command; its training time is that rate times the com
 import json
 import multiprocessing
 import os
-import subprocess
-import sys
 import tempfile
-import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
@@ -20,10 +17,10 @@ import numpy as np
 import torch
 from absl import app, flags
 
+from benchmarks.measure import data_dir, measure, module_command
 from benchmarks.sun_torch import training_seconds
 from gaitav.io import ou_isir
 
-DATA_DIR = flags.DEFINE_string("data_dir", "../shared/data", "The folder that holds ou_isir/.")
 SPLITS = flags.DEFINE_integer("split_seeds", 10, "Splits in the command.")
 PEER_STEPS = flags.DEFINE_integer("peer_steps", 600, "Steps in each timing of PyTorch's fastest way.")
 
@@ -41,26 +38,16 @@ def peer_step_seconds(
 
 def run_command(splits: int) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", "experiments.gait", "--experiments=gender_all"]
-        command += [
-            f"--split_seeds={splits}",
-            f"--data_dir={DATA_DIR.value}/ou_isir",
-            f"--out_dir={folder}/run",
-        ]
-        started = time.perf_counter()
-        process = subprocess.Popen(
-            command, env={**os.environ, "GAITAV_CACHE": folder}, stdout=subprocess.DEVNULL
+        settings = ["--experiments=gender_all", f"--split_seeds={splits}", f"--data_dir={data_dir()}/ou_isir"]
+        took = measure(
+            module_command("experiments.gait", *settings, f"--out_dir={folder}/run"), GAITAV_CACHE=folder
         )
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - started
-        if status:
-            sys.exit("The command failed.")
         training = json.loads(Path(folder, "run", "results.json").read_text())["training"]
-    return {"whole": seconds, "peak_gb": usage.ru_maxrss / 2**20, **training}
+    return {"whole": took.seconds, "peak_gb": took.peak_gb, **training}
 
 
 def main(_: list[str]) -> None:
-    recordings, _excluded = ou_isir.read_part(Path(DATA_DIR.value, "ou_isir"), ou_isir.PARTS["manual_center"])
+    recordings, _excluded = ou_isir.read_part(data_dir() / "ou_isir", ou_isir.PARTS["manual_center"])
     windows = np.stack(
         [recording.signal[start:][:100] for recording in recordings for start in (0, 25, 50, 75)]
     )

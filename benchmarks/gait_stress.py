@@ -10,16 +10,17 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import numpy as np
-from absl import app, flags, logging
+from absl import app, flags
 from scipy.spatial.transform import Rotation
-from tabulate import tabulate
 
+from benchmarks.measure import data_dir, show
 from gaitav.evaluation.calibration import calibration_error
 from gaitav.evaluation.intervals import mean_interval
+from gaitav.evaluation.metrics import decide
 from gaitav.gait.joint import load_walker
 from gaitav.gait.walker import Walker, predict_walks
 from gaitav.io import ou_isir
-from gaitav.io.recordings import Recording
+from gaitav.io.recordings import ADULT_AGE, Recording
 from gaitav.io.splits import read_splits
 
 MEASURES = ("Gender", "Under 20 or adult", "Age error, years")
@@ -81,8 +82,8 @@ def score(
 
 
 def _columns(split, subject, gender, age, p_male, p_teen, years) -> Scored:
-    male, teen = gender == "male", age < 20
-    values = ((p_male > 0.5) == male, (p_teen > 0.5) == teen, np.abs(years - age))
+    male, teen = gender == "male", age < ADULT_AGE
+    values = (decide(p_male) == male, decide(p_teen) == teen, np.abs(years - age))
     named = {
         "split": split,
         "subject": subject,
@@ -101,8 +102,7 @@ def cell(values: np.ndarray, scored: Scored, digits: int, sign: str = "") -> str
 
 
 def main(_: list[str]) -> None:
-    logging.set_verbosity(logging.ERROR)  # Orbax narrates every step
-    walks = conditions(Path(flags.FLAGS.data_dir, "ou_isir"))
+    walks = conditions(data_dir() / "ou_isir")
     scores = score(Path(flags.FLAGS.run), (each.subject.id for each in walks["Lower back"]), walks)
     locked = np.array(list(map(is_locked, scores["Lower back"]["subject"])))
     scores["Lower back, the locked fifth"] = {
@@ -115,10 +115,9 @@ def main(_: list[str]) -> None:
             cell(each[measure], each, digits) for measure, digits in zip(MEASURES, (3, 3, 2), strict=True)
         ]
         rows.append([name, len(set(each["subject"])), *cells, "{:.3f} / {:.3f}".format(*errors)])
-    print(tabulate(rows, ["", "Subjects", *MEASURES, "Pooled calibration error"], tablefmt="github"))
+    show(rows, ["", "Subjects", *MEASURES, "Pooled calibration error"])
 
 
 if __name__ == "__main__":
-    flags.DEFINE_string("data_dir", "../shared/data", "The folder that holds ou_isir/.")
     flags.DEFINE_string("run", "runs/best", "A finished run on the lower back's level walks.")
     app.run(main)

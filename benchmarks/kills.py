@@ -21,7 +21,7 @@ from pathlib import Path
 
 import jax
 import numpy as np
-from absl import app, flags, logging
+from absl import app, flags
 
 from benchmarks.tiny_gait import tiny_command
 from gaitav.io.checkpoints import load_checkpoint
@@ -113,9 +113,11 @@ def identical(folder: Path, reference: Path) -> bool:
 def main(_: list[str]) -> None:
     if SMALL_DISK.value and shutil.disk_usage(SMALL_DISK.value).free > 10**8:
         sys.exit("--small_disk must name a folder with under 100 MB free, since it gets filled up.")
-    logging.set_verbosity(logging.ERROR)
     moments, verdicts = random.Random(SEED.value), []
-    with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryDirectory(dir=SMALL_DISK.value) as small:
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        tempfile.TemporaryDirectory(dir=SMALL_DISK.value or None) as small,
+    ):
         finish(reference := Path(scratch, "reference"))
         for number, kind in enumerate(["anywhere", "while saving", "a lost process", "a full disk"]):
             if kind == "a full disk" and not SMALL_DISK.value:

@@ -1,22 +1,22 @@
 """How often real walks and speech are accepted, and how often other signals are.
 
-  python -m benchmarks.own_detection DATA_DIR
+  python -m benchmarks.own_detection
 
 The thresholds were set on walks of subjects whose id does not divide by 5, on every third LibriSpeech clip, on the
 first half of each noise and all of the coffee shop's, and on other draws of the generated signals.
 """
 
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+from absl import app
 from scipy import signal
-from tabulate import tabulate
 
+from benchmarks.measure import data_dir, show
 from gaitav.audio.degrade import add_noise, noisy_room
 from gaitav.audio.presence import find_speech
-from gaitav.commands.console import configure_jax
+from gaitav.commands.startup import configure_jax
 from gaitav.gait.bouts import find_walking
 from gaitav.io import ou_isir
 from gaitav.io.inertial import Stretch
@@ -74,19 +74,20 @@ def sounds(data: Path) -> Iterator[tuple[str, list[np.ndarray]]]:
     yield "tones and hums", [wave + RANDOM.normal(0, level, 48000) for wave in waves for level in (0, 0.1)]
 
 
-def main(data: Path) -> None:
+def main(_: list[str]) -> None:
+    data = data_dir()
     configure_jax()
     rows = [
         [name, len(signals), sum(bool(find_walking([Stretch(0.0, each)]).bouts) for each in signals)]
         for name, signals in motions(data)
     ]
-    print(tabulate(rows, ["Motion", "Recordings", "Taken for walking"], "github"), end="\n\n")
+    show(rows, ["Motion", "Recordings", "Taken for walking"])
     rows = [
         [name, len(clips), sum(bool(find_speech(each, pitch_track(each)).utterances) for each in clips)]
         for name, clips in sounds(data)
     ]
-    print(tabulate(rows, ["Sound", "Recordings", "Taken for speech"], "github"))
+    show(rows, ["Sound", "Recordings", "Taken for speech"])
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    app.run(main)

@@ -1,12 +1,11 @@
 """Files as they really come: how far each moves the answer from its clean twin's, and what is refused.
 
-  python -m benchmarks.own_files DATA_DIR MODELS_DIR [gait] [voice] [face]
+  python -m benchmarks.own_files
 
 Walks are those of the OU-ISIR subjects whose id divides by 5, voices are RAVDESS's, and faces are the London
 set's with an id that divides by 3. `benchmarks.own_models` trains the models, on other people.
 """
 
-import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -15,13 +14,15 @@ from typing import Any
 import av
 import numpy as np
 import soundfile
+from absl import app
 from PIL import ExifTags, Image
 from scipy import signal
 from scipy.interpolate import CubicSpline
 from scipy.spatial.transform import Rotation
-from tabulate import tabulate
 
-from gaitav.commands.console import configure_jax
+from benchmarks.measure import data_dir, show
+from benchmarks.own_models import MODALITIES, MODELS_DIR
+from gaitav.commands.startup import configure_jax
 from gaitav.gait.simulator import simulate_outing
 from gaitav.io.media import read_audio, read_image
 from gaitav.io.ou_isir import read_signal
@@ -175,7 +176,8 @@ def twin_rows(model: Model, originals: dict[Path, Any], writers: dict[str, Write
         ]
 
 
-def main(data: Path, models: Path, modalities: list[str]) -> None:
+def main(_: list[str]) -> None:
+    data, models, modalities = data_dir(), Path(MODELS_DIR.value), MODALITIES.value
     configure_jax()
     walks = sorted((data / "ou_isir/ManualExtractionData/IMUZCenter").glob("T0_ID?????[05]_Walk1.csv"))
     voices = sorted((data / "ravdess_audio").glob("*/03-01-01-01-01-01-*.flac"))
@@ -190,8 +192,8 @@ def main(data: Path, models: Path, modalities: list[str]) -> None:
         if modality in modalities:
             rows = twin_rows(load_model(models / modality), {path: read(path) for path in files}, writers)
             columns = [modality, "Files", "Answered", "Within .05", "Median shift", "Largest"]
-            print(tabulate(rows, columns, "github", floatfmt=".3f"), end="\n\n", flush=True)
+            show(rows, columns, floatfmt=".3f")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:] or ["gait", "voice", "face"])
+    app.run(main)

@@ -1,19 +1,22 @@
 """Trains a model for each modality with `gaitav train`, and scores the voice model on another corpus.
 
-  python -m benchmarks.own_models DATA_DIR MODELS_DIR [gait] [voice] [face]
+  python -m benchmarks.own_models
 
 The target: trained on LibriSpeech, at least .97 on the RAVDESS actors' neutral and calm clips. The gait and face
-models leave out the people whom `benchmarks.own_files` uses. Keep MODELS_DIR out of the repository.
+models leave out the people whom `benchmarks.own_files` uses. Keep them out of the repository.
 """
 
-import sys
-import time
 from pathlib import Path
 
-from gaitav import commands
+from absl import app, flags
+
+from benchmarks.measure import data_dir, measure, module_command
 from gaitav.io import ou_isir
 from gaitav.io.tables import read_table, write_table
 from gaitav.pipeline import load_model, predict_files
+
+MODELS_DIR = flags.DEFINE_string("models_dir", "runs/models", "Where the three models are kept.")
+MODALITIES = flags.DEFINE_list("modalities", "gait,voice,face", "Which to measure.")
 
 
 def manifest_rows(data: Path, modality: str) -> list[tuple]:
@@ -47,16 +50,18 @@ def score_on_ravdess(data: Path, model: Path) -> None:
         )
 
 
-def main(data: Path, models: Path, modalities: list[str]) -> None:
+def main(_: list[str]) -> None:
+    data, models, modalities = data_dir(), Path(MODELS_DIR.value), MODALITIES.value
     for modality in modalities:
-        manifest, started = models / f"{modality}.csv", time.perf_counter()
-        write_table(manifest, ["subject", "gender", "age", "file"], manifest_rows(data.resolve(), modality))
-        if commands.main(["train", f"--manifest={manifest}", f"--out={models / modality}"]):
-            sys.exit(1)
-        print(f"Trained {modality} in {time.perf_counter() - started:.0f} s\n")
+        manifest, rows = models / f"{modality}.csv", manifest_rows(data.resolve(), modality)
+        write_table(manifest, ["subject", "gender", "age", "file"], rows)
+        took = measure(
+            module_command("gaitav", "train", f"--manifest={manifest}", f"--out={models / modality}")
+        )
+        print(f"{took.output}Trained on {len(rows)} files in {took.seconds:.0f} s, {took.peak_gb:.2f} GB\n")
     if "voice" in modalities:
         score_on_ravdess(data, models / "voice")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:] or ["gait", "voice", "face"])
+    app.run(main)

@@ -1,25 +1,23 @@
-"""The time and peak memory of whole `gaitav predict` commands, with warm caches.
+"""The time and peak memory of whole `gaitav predict` and `gaitav inspect` commands, with warm caches.
 
-  python -m benchmarks.own_speed DATA_DIR MODELS_DIR WORK_DIR
+  python -m benchmarks.own_speed
 
-`benchmarks.own_models` trains the models. WORK_DIR gets 0.8 GB of made-up long recordings, which are kept.
+`benchmarks.own_models` trains the models. Beside them, this keeps 0.8 GB of made-up long recordings.
 """
 
 import multiprocessing
-import os
 import subprocess
-import sys
-import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 import soundfile
+from absl import app
 from PIL import Image
-from tabulate import tabulate
 
+from benchmarks.measure import data_dir, measure, module_command, show
+from benchmarks.own_models import MODELS_DIR
 from gaitav.gait.simulator import simulate_outing, simulate_recordings
 from gaitav.io.media import read_audio
 
@@ -58,18 +56,16 @@ def write_files(data: Path, work: Path) -> None:
     Image.open(data / "london_faces/smiling_front/001_08.jpg").resize((3464, 3464)).save(work / "large.jpg")
 
 
-def measure(model: Path, files: list[Path]) -> tuple[float, float, int]:
-    """Seconds, gigabytes, and the number of files answered."""
-    with tempfile.TemporaryFile() as output:
-        started = time.perf_counter()
-        command = [sys.executable, "-m", "gaitav", "predict", f"--model={model}", *files]
-        usage = os.wait4(subprocess.Popen(command, stdout=output, stderr=subprocess.DEVNULL).pid, 0)[2]
-        seconds = time.perf_counter() - started
-        output.seek(0)
-        return seconds, usage.ru_maxrss / 2**20, output.read().count(b",ok,")
+def usual(arguments: list, short: bool) -> tuple[float, float, int]:
+    """Seconds, gigabytes, and the number of files answered. A short case's first run warms the caches."""
+    command = module_command("gaitav", *arguments)
+    runs = [measure(command, check=False, stderr=subprocess.DEVNULL) for _ in range(4 if short else 1)]
+    return np.median([(run.seconds, run.peak_gb, run.output.count(",ok,")) for run in runs[-3:]], axis=0)
 
 
-def main(data: Path, models: Path, work: Path) -> None:
+def main(_: list[str]) -> None:
+    data, models = data_dir(), Path(MODELS_DIR.value)
+    work = models / "long_files"
     if not work.exists():  # in another process, whose memory the commands' peaks then cannot inherit
         with multiprocessing.Pool(1) as pool:
             pool.apply(write_files, (data, work))
@@ -86,11 +82,12 @@ def main(data: Path, models: Path, work: Path) -> None:
     ]
     rows = []
     for name, model, files, target in cases:
-        runs = [measure(models / model, files) for _ in range(4 if target == 3 else 1)]
-        seconds, memory, answered = np.median(runs[-3:], axis=0)  # a short case's first run warms the caches
+        seconds, memory, answered = usual(["predict", f"--model={models / model}", *files], target == 3)
         rows.append([name, seconds, target, memory, f"{answered:.0f} of {len(files)}"])
-    print(tabulate(rows, ["Files", "Seconds", "Target", "Peak GB", "Answered"], "github", floatfmt=".2f"))
+        if len(files) == 1:
+            rows[-1].append(usual(["inspect", *files, f"--out={work / 'plot.png'}"], short=False)[0])
+    show(rows, ["Files", "Seconds", "Target", "Peak GB", "Answered", "Inspecting it, s"], floatfmt=".2f")
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))
+    app.run(main)

@@ -15,14 +15,13 @@ from typing import NamedTuple
 import numpy as np
 from absl import app, flags
 from scipy import signal
-from tabulate import tabulate
 
+from benchmarks.measure import data_dir, show
 from benchmarks.speech_peers import MAX_F0, MIN_F0, praat, rapt
 from gaitav import audio
 from gaitav.audio.degrade import add_noise
 from gaitav.io.media import read_audio
 
-DATA_DIR = flags.DEFINE_string("data_dir", "../shared/data", "Holds fda_pitch and noise.")
 SENTENCES = flags.DEFINE_enum("sentences", "even", ["even", "odd"], "gaitav was tuned on the odd ones.")
 
 RATE = 20_000
@@ -73,12 +72,12 @@ def synthetic_vowel(low: float, high: float, rng: np.random.Generator) -> Clip:
     return Clip(waveform, np.arange(0, len(vowel), every) / RATE, np.pad(f0, RATE // 4)[::every])
 
 
-def conditions(data_dir: Path) -> Iterator[tuple[str, list[Clip]]]:
+def conditions(data: Path) -> Iterator[tuple[str, list[Clip]]]:
     rng = np.random.default_rng(0)
-    man, woman = (list(read_sentences(data_dir / "fda_pitch", speaker)) for speaker in ("rl", "sb"))
+    man, woman = (list(read_sentences(data / "fda_pitch", speaker)) for speaker in ("rl", "sb"))
     if not (man and woman):
-        raise app.UsageError(f"{data_dir / 'fda_pitch'} lacks the FDA sentences: set --data_dir")
-    cafe = read_audio(data_dir / "noise" / "coffee-shop.ogg", RATE)
+        raise app.UsageError(f"{data / 'fda_pitch'} lacks the FDA sentences: set --data_dir")
+    cafe = read_audio(data / "noise" / "coffee-shop.ogg", RATE)
     yield "Clean", man + woman
     yield "Cafe noise added at 10 dB", [in_noise(clip, cafe, rng) for clip in (man + woman) * NOISE_DRAWS]
     yield "The man, slowed to 2/3", [played_at(clip, Fraction(2, 3)) for clip in man]
@@ -103,7 +102,7 @@ def errors(tracks: list, clips: list[Clip], offset: float) -> tuple[float, float
 
 def main(_: list[str]) -> None:
     rows = []
-    for name, clips in conditions(Path(DATA_DIR.value)):
+    for name, clips in conditions(data_dir()):
         waveforms = [clip.waveform for clip in clips]
         ours = errors(audio.extract(audio.pitch, waveforms, RATE, min_f0=MIN_F0, max_f0=MAX_F0), clips, 0)
         peers = []
@@ -118,7 +117,7 @@ def main(_: list[str]) -> None:
         rows.append([name, spread, len(voiced), *cells, ratios, "yes" if (ours <= best).all() else "no"])
     print(f"Gross pitch error / voicing error, in percent; {SENTENCES.value} sentences\n")
     headers = ["Condition", "F0, Hz", "Voiced frames", "gaitav", "Praat", "RAPT", "Over the better peer"]
-    print(tabulate(rows, [*headers, "No worse"], tablefmt="github"))
+    show(rows, [*headers, "No worse"])
 
 
 if __name__ == "__main__":

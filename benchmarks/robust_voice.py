@@ -1,31 +1,32 @@
 """`robust_voice` on every LibriSpeech speaker, and carried over to the RAVDESS actors.
 
-  python -m benchmarks.robust_voice DATA_DIR
+  python -m benchmarks.robust_voice
 
-DATA_DIR is that of the data set librispeech_london, whose noises and rooms simulate the conditions here too.
+`--data_dir` is that of the data set librispeech_london, whose noises and rooms simulate the conditions here too.
 Each speaker's whole clip is judged once, by a model of the other four fifths. If `ravdess_audio/index.csv` is
 there, a model of all speakers then judges its neutral and calm clips.
 """
 
-import argparse
 from pathlib import Path
 
 import numpy as np
-from scipy import stats
-from tabulate import tabulate
+from absl import app
 
+from benchmarks.measure import data_dir, show
 from gaitav.audio_visual.conditions import load_simulation, simulate
 from gaitav.audio_visual.robust import probability
 from gaitav.audio_visual.robust_training import VOICE, fit_views, voice_views
 from gaitav.audio_visual.robust_voice import voice_evidence
 from gaitav.audio_visual.scores import or_half
 from gaitav.evaluation.calibration import calibration_error
+from gaitav.evaluation.intervals import share_interval
 from gaitav.evaluation.metrics import decide
-from gaitav.evaluation.splits import shuffled
+from gaitav.evaluation.splits import stratified_folds
+from gaitav.io.labels import read_gender
 from gaitav.io.librispeech_london import NOISE_FILES, ROOM_FILES, list_librispeech_london
 from gaitav.io.media import read_audio
 from gaitav.io.tables import read_table
-from gaitav.io.takes import CONDITIONS, Media, is_male
+from gaitav.io.takes import CONDITIONS, Media
 
 FOLDS = 5
 NEUTRAL_AND_CALM = ("01", "02")
@@ -43,13 +44,10 @@ COLUMNS = [
 def figures(labels: np.ndarray, probabilities: np.ndarray, subjects: np.ndarray) -> list:
     """The interval is Wilson's, with as many trials as there are subjects."""
     right = decide(or_half(probabilities)) == labels
-    people, z = len(set(subjects)), stats.norm.ppf(0.975)
-    centre = people * right.mean() + z**2 / 2
-    reach = z * np.sqrt(people * right.var() + z**2 / 4)
     return [
         len(labels),
         right.mean(),
-        "{:.3f} to {:.3f}".format(*(centre + np.array([-reach, reach])) / (people + z**2)),
+        "{0.low:.3f} to {0.high:.3f}".format(share_interval(float(right.mean()), len(set(subjects)))),
         *(f"{np.sum(~right[rows])} of {rows.sum()}" for rows in (~labels, labels)),
         np.isnan(probabilities).sum(),
         calibration_error(labels, or_half(probabilities)),
@@ -59,11 +57,14 @@ def figures(labels: np.ndarray, probabilities: np.ndarray, subjects: np.ndarray)
 def read_index(folder: Path, emotions: tuple[str, ...] = ()) -> tuple[list[Path], np.ndarray, np.ndarray]:
     rows = read_table(folder / "index.csv", ["file", "subject", "gender", *["emotion"] * bool(emotions)])
     kept = [row for row in rows if not emotions or row.cells["emotion"] in emotions]
-    labels, subjects = np.array([is_male(row) for row in kept]), np.array([r.cells["subject"] for r in kept])
+    labels, subjects = map(
+        np.array, zip(*((read_gender(r) == "male", r.cells["subject"]) for r in kept), strict=True)
+    )
     return [folder / row.cells["file"] for row in kept], labels, subjects
 
 
-def main(folder: Path) -> None:
+def main(_: list[str]) -> None:
+    folder = data_dir()
     paths, labels, subjects = read_index(folder / "librispeech")
     simulation = load_simulation(*([folder / name for name in names] for names in (NOISE_FILES, ROOM_FILES)))
     views, evidence = [], []
@@ -73,12 +74,9 @@ def main(folder: Path) -> None:
         views.append(voice_views(clean.waveform))
         evidence.append([voice_evidence(take.waveform) for take in takes])
 
-    folds = {
-        s: n % FOLDS for male in (0, 1) for n, s in enumerate(shuffled(set(subjects[labels == male]), 0))
-    }
     probabilities = np.empty((len(paths), len(CONDITIONS)))
-    for fold in range(FOLDS):
-        tested = np.array([folds[subject] == fold for subject in subjects])
+    for fold in stratified_folds(dict(zip(subjects, map(str, labels), strict=True)), FOLDS, 0):
+        tested = np.isin(subjects, fold)
         train = np.flatnonzero(~tested)
         model = fit_views([views[row] for row in train], labels[train], subjects[train], VOICE)
         for row in np.flatnonzero(tested):
@@ -97,13 +95,9 @@ def main(folder: Path) -> None:
         clips, male, actors = read_index(folder / "ravdess_audio", NEUTRAL_AND_CALM)
         judged = np.array([probability(model, voice_evidence(read_audio(clip))) for clip in clips])
         table.append(["RAVDESS, neutral and calm", "as recorded", *figures(male, judged, actors)])
-    print(tabulate(table, ["Speakers", "Condition", *COLUMNS], "github", floatfmt=".3f"))
+    show(table, ["Speakers", "Condition", *COLUMNS], floatfmt=".3f")
     print("The degraded and adverse conditions are simulated.")
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("data_dir", type=Path)
-    main(parser.parse_args().data_dir)
+    app.run(main)

@@ -6,16 +6,13 @@ Each is a whole command with empty caches. The last repeats the first with its c
 """
 
 import json
-import os
 import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 from absl import app
-from tabulate import tabulate
 
+from benchmarks.measure import measure, show
 from benchmarks.tiny_gait import tiny_command
 
 RATES = "1e-4,2e-4,5e-4,1e-3,2e-3,5e-3,1e-2,2e-2"
@@ -27,36 +24,37 @@ CASES = {
 }
 
 
-def measure(case: list[str], cache: Path, folder: Path) -> list:
+def figures(case: list[str], cache: Path, folder: Path) -> list:
     command = tiny_command(*case, "--validation_share=0.2", f"--out_dir={folder}")
     cached = set(cache.glob("compiled/*"))
-    with tempfile.TemporaryFile("w+") as log:
-        started = time.perf_counter()
-        environment = {**os.environ, "GAITAV_CACHE": str(cache), "JAX_LOG_COMPILES": "1"}
-        process = subprocess.Popen([*command, "--verbosity=-1"], env=environment, stdout=log, stderr=log)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - started
-        log.seek(0)
-        if status:
-            sys.exit(log.read())
-        # A line may be logged twice, by JAX's handler and by absl's.
-        programs = {line.partition("Finished XLA compilation")[2] for line in log} - {""}
+    took = measure(
+        [*command, "--verbosity=-1"], stderr=subprocess.STDOUT, GAITAV_CACHE=cache, JAX_LOG_COMPILES=1
+    )
+    # A line may be logged twice, by JAX's handler and by absl's.
+    programs = {line.partition("Finished XLA compilation")[2] for line in took.output.splitlines()} - {""}
     training = json.loads((folder / "results.json").read_text())["training"]
     compiled = len(set(cache.glob("compiled/*")) - cached)
-    return [training["steps"], len(programs), compiled, training["seconds"], seconds, usage.ru_maxrss / 2**10]
+    return [
+        training["steps"],
+        len(programs),
+        compiled,
+        training["seconds"],
+        took.seconds,
+        1024 * took.peak_gb,
+    ]
 
 
 def main(_: list[str]) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         rows = [
-            [name, *measure(case, Path(scratch, f"cache_{number}"), Path(scratch, f"run_{number}"))]
+            [name, *figures(case, Path(scratch, f"cache_{number}"), Path(scratch, f"run_{number}"))]
             for number, (name, case) in enumerate(CASES.items())
         ]
         rows.append(
-            ["The first, cached", *measure(["gait"], Path(scratch, "cache_0"), Path(scratch, "again"))]
+            ["The first, cached", *figures(["gait"], Path(scratch, "cache_0"), Path(scratch, "again"))]
         )
     columns = ["", "Steps", "Programs", "Compiled", "Training, s", "Command, s", "Peak, MB"]
-    print(tabulate(rows, columns, "github", floatfmt=".1f"))
+    show(rows, columns, floatfmt=".1f")
 
 
 if __name__ == "__main__":

@@ -13,7 +13,6 @@ import resource
 import shutil
 import subprocess
 import tempfile
-import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -23,12 +22,11 @@ import kaldiio
 import numpy as np
 import soundfile
 from absl import app, flags
-from tabulate import tabulate
 
+from benchmarks.measure import data_dir, show, timed
 from gaitav import audio
 from gaitav.parallel import usable_cores
 
-DATA_DIR = flags.DEFINE_string("data_dir", "../shared/data", "Holds librispeech.")
 MEMORY = flags.DEFINE_bool("memory", False, "Measure peak memory (on Linux) instead of speed.")
 REPEATS = flags.DEFINE_integer("repeats", 3, "Each side's best of this many alternating runs counts.")
 
@@ -36,11 +34,11 @@ RATE = 16_000
 HOUR = 3600 * RATE
 
 
-def an_hour(data_dir: str) -> np.ndarray:
+def an_hour(data: Path) -> np.ndarray:
     """LibriSpeech, looped, as 16-bit samples."""
-    paths = sorted(Path(data_dir, "librispeech").glob("*/*.flac"))
+    paths = sorted(data.glob("librispeech/*/*.flac"))
     if not paths:
-        raise app.UsageError(f"no LibriSpeech clips in {data_dir}: set --data_dir")
+        raise app.UsageError(f"no LibriSpeech clips in {data}: set --data_dir")
     return np.resize(np.concatenate([soundfile.read(path, dtype="int16")[0] for path in paths]), HOUR)
 
 
@@ -48,12 +46,6 @@ def cut(speech: np.ndarray) -> list[np.ndarray]:
     """Clips of 1 to 30 s, evenly spread in the logarithm of their length."""
     ends = np.cumsum(RATE * 30 ** np.random.default_rng(0).random(1000)).astype(int)
     return np.split(speech, ends[ends < len(speech) - RATE])
-
-
-def seconds(job: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    job()
-    return time.perf_counter() - start
 
 
 def kaldi_job(name: str, clips: list[np.ndarray], folder: Path) -> Callable[[], object]:
@@ -72,13 +64,13 @@ def rapt_job(clips: list[np.ndarray]) -> Callable[[], object]:
 
 
 def best_times(jobs: list[Callable[[], object]], repeats: int) -> np.ndarray:
-    return np.min([[seconds(job) for job in jobs] for _ in range(repeats)], axis=0)
+    return np.min([[timed(job)[1] for job in jobs] for _ in range(repeats)], axis=0)
 
 
 def speed(folder: Path) -> None:
     if not shutil.which("compute-plp-feats"):
         raise app.UsageError("Kaldi's compute-plp-feats is not on PATH")
-    speech = an_hour(DATA_DIR.value)
+    speech = an_hour(data_dir())
     clips, single = cut(speech), [speech[: 3 * RATE]]
     jax.devices()
     rows = []
@@ -88,9 +80,9 @@ def speed(folder: Path) -> None:
         ("Pitch", audio.pitch, {}, rapt_job),
     ]:
         ours = functools.partial(audio.extract, function, sample_rate=RATE, **settings)
-        first_clip = seconds(functools.partial(ours, single))
+        first_clip = timed(ours, single)[1]
         jax.clear_caches()
-        first_hour = seconds(functools.partial(ours, clips))
+        first_hour = timed(ours, clips)[1]
         hour, peer_hour = best_times([functools.partial(ours, clips), peer(clips)], REPEATS.value)
         clip, peer_clip = best_times([functools.partial(ours, single), peer(single)], 10)
         rows.append(
@@ -105,11 +97,11 @@ def speed(folder: Path) -> None:
         )
     print(f"gaitav / peer; {len(clips)} clips; {usable_cores()} core(s)\n")
     headers = ["", "Seconds of audio a second", "Ratio", "The hour with compilation, s", "A 3 s clip, ms"]
-    print(tabulate(rows, [*headers, "First call, s"], tablefmt="github", disable_numparse=True))
+    show(rows, [*headers, "First call, s"], disable_numparse=True)
 
 
-def peak_megabytes(name: str, way: str, data_dir: str) -> float:
-    speech = np.divide(an_hour(data_dir), 32768, dtype=np.float32)
+def peak_megabytes(name: str, way: str, data: Path) -> float:
+    speech = np.divide(an_hour(data), 32768, dtype=np.float32)
     function = getattr(audio, name)
     if way == "Direct call":
         jax.block_until_ready(function(speech, RATE))
@@ -121,10 +113,10 @@ def peak_megabytes(name: str, way: str, data_dir: str) -> float:
 def memory() -> None:
     names, ways = ["plp", "mfcc", "lpcc", "formants", "pitch"], ["Many clips", "One clip", "Direct call"]
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool:
-        jobs = [pool.submit(peak_megabytes, *case, DATA_DIR.value) for case in itertools.product(names, ways)]
+        jobs = [pool.submit(peak_megabytes, *case, data_dir()) for case in itertools.product(names, ways)]
         peaks = np.reshape([job.result() for job in jobs], (len(names), len(ways)))
     print("Peak MB of a fresh process, its 230 MB of float32 audio included\n")
-    print(tabulate(peaks, ways, showindex=names, tablefmt="github", floatfmt=".0f"))
+    show(peaks, ways, showindex=names, floatfmt=".0f")
 
 
 def main(_: list[str]) -> None:

@@ -6,17 +6,16 @@ Both sides get the same features, grid, folds and cores. gaitav's time includes 
 """
 
 import itertools
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-from absl import app, flags, logging
+from absl import app, flags
 from scipy import special
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
-from tabulate import tabulate
 
+from benchmarks.measure import data_dir, show, timed
 from gaitav import svm
 from gaitav.audio_visual.conditions import load_simulation, takes
 from gaitav.audio_visual.config import Config
@@ -30,9 +29,6 @@ from gaitav.platt import fit_sigmoid
 from gaitav_datasets.librispeech_london import LibrispeechLondon
 
 AUDIO_SVMS = [name for name, s in SYSTEMS.items() if isinstance(s, SvmSystem) and s.modality == "audio"]
-DATA_DIR = flags.DEFINE_string(
-    "data_dir", "../shared/data", "Holds librispeech, london_faces, noise and rooms."
-)
 NAMES = flags.DEFINE_list("systems", AUDIO_SVMS, "The audio systems to time.")
 SEED = flags.DEFINE_integer("seed", 0, "The draw of subjects.")
 
@@ -82,11 +78,6 @@ def with_scikit_learn(train, development, test, grid):
     }
 
 
-def timed(function, *arguments):
-    start = time.perf_counter()
-    return function(*arguments), time.perf_counter() - start
-
-
 def compare(features, system, draw):
     def chosen(role, condition="controlled"):
         return examples(features, system, role_mask(features.recordings, draw, role, condition))[0]
@@ -108,8 +99,7 @@ def compare(features, system, draw):
 
 
 def main(_):
-    logging.set_verbosity(logging.ERROR)
-    corpus = LibrispeechLondon(source_dir=DATA_DIR.value).corpus()
+    corpus = LibrispeechLondon(source_dir=data_dir()).corpus()
     simulation = load_simulation(corpus.noise_files, corpus.room_files)
     sounds = corpus._replace(media=lambda: ((name, m._replace(images=[])) for name, m in corpus.media()))
     features = compute_features(takes(sounds, simulation), needed_blocks(NAMES.value))
@@ -121,7 +111,7 @@ def main(_):
         for name, (theirs, ours, *counts) in measured.items()
     ]
     differing = [f"{kind} that differ" for kind in ("choices", "files", "frames")]
-    print(tabulate(rows, ["system", "scikit-learn, s", "gaitav, s", "ratio", *differing], floatfmt=".2f"))
+    show(rows, ["system", "scikit-learn, s", "gaitav, s", "ratio", *differing], floatfmt=".2f")
 
 
 if __name__ == "__main__":

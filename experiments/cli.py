@@ -11,7 +11,8 @@ from typing import Any, TypeVar
 from absl import app, flags, logging
 
 from gaitav.cluster import Cluster, join_cluster, process_number, sharing_faults
-from gaitav.commands.console import configure_jax, configure_tfds, progress_bar
+from gaitav.commands.console import progress_bar
+from gaitav.commands.startup import configure_jax, configure_tfds
 from gaitav.errors import GaitavError
 from gaitav.io.paths import AnyPath, as_path
 from gaitav.report.tables import Table, as_text

@@ -29,7 +29,6 @@ from gaitav.io.paths import AnyPath, as_path
 from gaitav.io.recordings import Corpus
 from gaitav.io.runs import default_run_dir
 from gaitav.report.gait import gait_tables
-from gaitav_datasets.manifest_gait import ManifestGait
 from gaitav_datasets.ou_isir import OuIsir
 from gaitav_datasets.synthetic_gait import SyntheticGait
 
@@ -71,6 +70,8 @@ def define_flags() -> None:
 
 def load_corpus() -> Corpus:
     if FLAGS.manifest is not None:
+        from gaitav_datasets.manifest_gait import ManifestGait  # loads FFmpeg
+
         others = ["dataset", "data_dir", "part", "training_parts", "synthetic_subjects", "synthetic_seed"]
         cli.refuse_flags(others, "a manifest")
         return ManifestGait(manifest=FLAGS.manifest, hints=cli.config_from_flags(Hints())).corpus()

@@ -8,9 +8,10 @@ from collections.abc import Callable
 
 import numpy as np
 from jaxtyping import Bool, Float
-from scipy import special
 
-__all__ = ["RULES", "Rule", "fuse", "product_rule", "sum_rule", "tune_weight"]
+from gaitav.evaluation.metrics import decide
+
+__all__ = ["RULES", "Rule", "bayes_rule", "fuse", "log_odds", "product_rule", "sum_rule", "tune_weight"]
 
 Rule = Callable[..., np.ndarray]
 
@@ -23,6 +24,15 @@ def _weighted_mean(values: np.ndarray, weights: np.ndarray | float) -> np.ndarra
     weights = np.where(np.isnan(values), 0.0, weights)
     with np.errstate(invalid="ignore"):
         return np.asarray(np.nansum(weights * values, axis=-1) / weights.sum(axis=-1))
+
+
+def log_odds(probabilities: np.ndarray) -> np.ndarray:
+    clipped = np.clip(probabilities.astype(np.float64), _SUREST, 1 - _SUREST)
+    return np.log(clipped) - np.log1p(-clipped)
+
+
+def _from_log_odds(values: np.ndarray) -> np.ndarray:
+    return np.asarray(1 / (1 + np.exp(-values)))  # importing scipy's expit would slow every prediction
 
 
 def sum_rule(
@@ -49,8 +59,22 @@ def product_rule(
 
     Reference: Tax et al., Pattern Recognition 33(9), 2000.
     """
-    log_odds = special.logit(np.clip(probabilities.astype(np.float64), _SUREST, 1 - _SUREST))
-    return np.asarray(special.expit(_weighted_mean(log_odds, weights)))
+    return _from_log_odds(_weighted_mean(log_odds(probabilities), weights))
+
+
+def bayes_rule(
+    probabilities: Float[np.ndarray, "*batch n"], weights: np.ndarray | float = 1.0
+) -> Float[np.ndarray, " *batch"]:
+    """Adds weighted log-odds over the last axis. With weights of 1, that is Bayes's rule for independent errors.
+
+    Unlike in `product_rule`, classifiers that agree are surer together. One that is alone keeps its probability.
+
+    >>> bayes_rule(np.array([[0.75, 0.75], [0.2, np.nan], [np.nan, np.nan]]))
+    array([0.9, 0.2, nan])
+    """
+    together = _from_log_odds(np.nansum(weights * log_odds(probabilities), axis=-1))
+    alone = np.sum(~np.isnan(probabilities), axis=-1) < 2
+    return np.where(alone, np.fmax.reduce(probabilities, axis=-1), together)
 
 
 RULES: dict[str, Rule] = {"sum": sum_rule, "product": product_rule}
@@ -78,6 +102,6 @@ def tune_weight(
     def cost(weight: float) -> tuple[int, float, float]:
         fused = np.nan_to_num(fuse(first, second, rule, weight), nan=0.5)
         squared_error = round(float(np.mean((fused - labels) ** 2)), 12)
-        return int(np.sum((fused > 0.5) != labels)), squared_error, abs(weight - 0.5)
+        return int(np.sum(decide(fused) != labels)), squared_error, abs(weight - 0.5)
 
     return round(float(min(_WEIGHTS, key=cost)), 2)

@@ -78,7 +78,8 @@ def map_runs(function: Callable, mesh: Mesh, donate: bool = False) -> Callable:
         on_device, mesh=mesh, in_specs=(PartitionSpec(), runs), out_specs=runs, check_vma=False
     )
     return jax.jit(
-        lambda shared, *arguments: sharded(shared, arguments), donate_argnums=(1,) if donate else ()
+        lambda shared, *arguments: sharded(shared, arguments),
+        donate_argnums=(1,) if donate else (),
     )
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-__all__ = ["moving_mean", "spans", "spread"]
+__all__ = ["moving_mean", "spans", "spread", "thinned"]
 
 
 def spans(mask: np.ndarray) -> list[tuple[int, int]]:
@@ -22,3 +22,7 @@ def moving_mean(values: np.ndarray, size: int) -> np.ndarray:
 def spread(count: int, most: int) -> list[int]:
     """All numbers below `count`, or `most` of them, evenly spaced."""
     return np.linspace(0, count - 1, min(count, most)).round().astype(int).tolist()
+
+
+def thinned(rows: np.ndarray, most: int) -> np.ndarray:
+    return rows if len(rows) <= most else rows[spread(len(rows), most)]

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from gaitav.fusion import RULES, fuse, product_rule, sum_rule, tune_weight
+from gaitav.fusion import RULES, bayes_rule, fuse, product_rule, sum_rule, tune_weight
 
 rules = pytest.mark.parametrize("rule", RULES.values())
 
@@ -39,3 +39,9 @@ def test_tuning_favours_the_better_classifier(rule):
     assert tune_weight(good, useless, labels, rule) > 0.8
     assert tune_weight(useless, good, labels, rule) < 0.2
     assert tune_weight(good, good, labels, rule) == 0.5
+
+
+def test_bayes_rule_adds_weighted_log_odds_and_skips_what_is_missing():
+    rows = np.array([[0.8, 0.8], [0.2, np.nan], [np.nan, np.nan], [1.0, 0.0]])
+    np.testing.assert_allclose(bayes_rule(rows), [16 / 17, 0.2, np.nan, 0.5], atol=1e-4)
+    np.testing.assert_allclose(bayes_rule(rows[:2], np.array([0.5, 1.0])), [8 / 9, 0.2])

@@ -25,6 +25,7 @@ class AudioVisualBuilder(FingerprintedBuilder, skip_registration=True):
 
     DESCRIPTION: ClassVar[str]
     recordings: Sequence[Recording]
+    synthetic = False
 
     def _load(self, index: int) -> Media:
         raise NotImplementedError
@@ -60,7 +61,14 @@ class AudioVisualBuilder(FingerprintedBuilder, skip_registration=True):
             yield example["name"], Media(example["waveform"], images)
 
     def corpus(self) -> Corpus:
-        return Corpus(self.name, self.DESCRIPTION, self.fingerprint, self.recordings, self._media)
+        return Corpus(
+            self.name,
+            self.DESCRIPTION,
+            self.fingerprint,
+            self.recordings,
+            self._media,
+            synthetic=self.synthetic,
+        )
 
 
 class FolderBuilder(AudioVisualBuilder, skip_registration=True):

@@ -1,11 +1,13 @@
 """What the gait builders share: their features, and the way from examples back to a corpus."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import tensorflow_datasets as tfds
 
+from gaitav.errors import GaitavError
 from gaitav.io.recordings import Corpus, Recording, Subject
 from gaitav_datasets.base import FingerprintedBuilder, array_feature
 
@@ -17,6 +19,7 @@ class GaitBuilder(FingerprintedBuilder, skip_registration=True):
 
     channels = 6
     synthetic = False
+    _place: Path  # of the files, for messages
 
     def corpus(self) -> Corpus:
         """All recordings in order of name, prepared first if need be."""
@@ -51,7 +54,11 @@ class GaitBuilder(FingerprintedBuilder, skip_registration=True):
 
     def _split_generators(self, dl_manager: tfds.download.DownloadManager) -> dict[str, Any]:
         # Read here, because TFDS wraps what a generator raises in a message of its own.
-        recordings, self.info.metadata["excluded"] = self._read()
+        recordings, excluded = self._read()
+        if not recordings:
+            name, reason = next(iter(excluded.items()))
+            raise GaitavError(f"{self._place}: no usable recording ({name}: {reason})")
+        self.info.metadata["excluded"] = excluded
         return {"everyone": self._generate_examples(recordings)}
 
     def _generate_examples(self, recordings: list[Recording]) -> Iterator[tuple[str, dict[str, Any]]]:

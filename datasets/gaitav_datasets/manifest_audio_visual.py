@@ -22,6 +22,7 @@ class ManifestAudioVisual(FolderBuilder):
     def __init__(self, *, manifest: str | Path, **kwargs: Any) -> None:
         self._manifest = read_manifest(manifest)
         fingerprint_manifest(self._manifest, ignored=("gait",))  # refuses one file under two subjects
+        self.synthetic = self._manifest.synthetic
         self._takes, self._has_sessions = list_takes(self._manifest)
         super().__init__(source_dir=self._manifest.path.parent, **kwargs)
 

@@ -10,7 +10,7 @@ from gaitav.errors import GaitavError, naming
 from gaitav.io.fingerprint import fingerprint_value
 from gaitav.io.inertial import Hints, read_motion
 from gaitav.io.manifest import fingerprint_manifest, read_manifest
-from gaitav.io.recordings import Corpus, Recording
+from gaitav.io.recordings import Corpus, Recording, piece_names
 from gaitav.pipeline.sources import row_sources
 from gaitav.pipeline.walks import chosen_walks
 from gaitav_datasets.gait import GaitBuilder
@@ -28,6 +28,7 @@ class ManifestGait(GaitBuilder):
 
     def __init__(self, *, manifest: str | Path, hints: Hints | None = None, **kwargs: Any) -> None:
         self._manifest, self._hints = read_manifest(manifest), hints or Hints()
+        self._place = self._manifest.path
         self._entries = {
             name: (entry.subject, entry.files[column])
             for entry in self._manifest.entries
@@ -71,10 +72,7 @@ class ManifestGait(GaitBuilder):
             except GaitavError as error:
                 excluded[name] = str(error).removeprefix(f"{path}: ")
                 continue
-            for number, (_, signal) in enumerate(walks, start=1):
+            for piece, (_, signal) in zip(piece_names(name, len(walks)), walks, strict=True):
                 padded = np.pad(signal, [(0, 0), (6 - signal.shape[1], 0)])
-                recordings.append(Recording(f"{name}#{number}" if walks[1:] else name, subject, padded))
-        if not recordings:
-            name, reason = next(iter(excluded.items()))
-            raise GaitavError(f"{self._manifest.path}: no usable recording ({name}: {reason})")
+                recordings.append(Recording(piece, subject, padded))
         return recordings, excluded

@@ -35,6 +35,7 @@ class OuIsir(GaitBuilder):
         if config not in ou_isir.PARTS:
             raise GaitavError(f"ou_isir has no part {config!r}; its parts are {', '.join(ou_isir.PARTS)}")
         self._part = ou_isir.PARTS[config]
+        self._place = self._source / self._part.folder
         self.channels = 6 if self._part.has_gyroscope else 3
         fingerprint = fingerprint_files(ou_isir.source_files(self._source, self._part), self._source)
         super().__init__(fingerprint=fingerprint, config=config, **kwargs)
@@ -53,8 +54,4 @@ class OuIsir(GaitBuilder):
         return f"OU-ISIR inertial gait database, {self._part.description}"
 
     def _read(self) -> tuple[list[Recording], dict[str, str]]:
-        recordings, excluded = ou_isir.read_part(self._source, self._part)
-        if not recordings:
-            name, reason = next(iter(excluded.items()))
-            raise GaitavError(f"{self._source / self._part.folder}: no usable recording ({name}: {reason})")
-        return recordings, excluded
+        return ou_isir.read_part(self._source, self._part)

@@ -18,6 +18,7 @@ _SESSIONS = ("train", "test")
 
 class SyntheticAudioVisual(AudioVisualBuilder):
     DESCRIPTION = "SYNTHETIC voices and drawn faces: these figures describe no real people."
+    synthetic = True
 
     def __init__(
         self,

@@ -163,8 +163,7 @@ def mfcc(
         raise GaitavError(f"num_coefficients is {num_coefficients}: it cannot exceed num_bands, {bands}")
     size = spectrum.fft_size(framing.samples(sample_rate)[0])
     bank = spectrum.filter_bank("mel", bands, size, sample_rate, min_frequency, max_frequency)
-    dct = np.cos(np.pi / bands * np.outer(np.arange(num_coefficients), np.arange(bands) + 0.5))
-    dct /= np.linalg.norm(dct, axis=1, keepdims=True)
+    dct = spectrum.dct_matrix(num_coefficients, bands)
 
     def analyse(frames: Array) -> Array:
         cepstra = matmul(dct, jnp.log(_band_power(frames, bank, window, preemphasis)))

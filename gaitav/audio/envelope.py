@@ -3,7 +3,6 @@
 import math
 
 import jax.numpy as jnp
-import numpy as np
 from jaxtyping import Array, ArrayLike, Float
 
 from gaitav.audio import spectrum
@@ -42,5 +41,4 @@ def envelope_cepstra(
     bank = spectrum.filter_bank("mel", _BANDS, size, sample_rate, *_BAND_HZ).weights
     bands = matmul(bank / bank.sum(axis=1, keepdims=True), jnp.asarray(smooth).T)
     levels = jnp.log(bands + _DEPTH * bands.max(axis=0, keepdims=True) + spectrum.POWER_FLOOR)
-    dct = np.cos(np.pi / _BANDS * np.outer(np.arange(1, NUM_CEPSTRA + 1), np.arange(_BANDS) + 0.5))
-    return matmul(dct * math.sqrt(2 / _BANDS), levels).T
+    return matmul(spectrum.dct_matrix(NUM_CEPSTRA + 1, _BANDS)[1:], levels).T

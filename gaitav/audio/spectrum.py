@@ -16,6 +16,7 @@ __all__ = [
     "FilterBank",
     "bark",
     "cosine_transform",
+    "dct_matrix",
     "equal_loudness",
     "fft_size",
     "filter_bank",
@@ -82,6 +83,12 @@ def cosine_transform(lags: np.ndarray, bins: int) -> np.ndarray:
     matrix = np.cos(np.outer(lags, np.linspace(0, np.pi, bins))) / (bins - 1)
     matrix[:, [0, -1]] /= 2
     return matrix
+
+
+def dct_matrix(count: int, bands: int) -> np.ndarray:
+    """The first `count` rows of the orthonormal DCT-II."""
+    matrix = np.cos(np.pi / bands * np.outer(np.arange(count), np.arange(bands) + 0.5))
+    return matrix / np.linalg.norm(matrix, axis=1, keepdims=True)
 
 
 def bark(hertz: np.ndarray | float) -> np.ndarray | float:

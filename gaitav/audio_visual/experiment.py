@@ -1,9 +1,8 @@
 """The whole audio-visual experiment: corpus -> draws -> features -> systems -> figures -> a run's folder."""
 
-import contextlib
 import dataclasses
 import itertools
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,14 +24,12 @@ from gaitav.io.runs import claim_run, write_flag_file, write_results
 from gaitav.io.splits import SPLIT_COLUMNS
 from gaitav.io.tables import write_table
 from gaitav.io.takes import Corpus
+from gaitav.progress import Stages, ignore_stages
 from gaitav.report.audio_visual import build_report
 from gaitav.report.page import write_report
 from gaitav.svm import MAX_EXAMPLES, Grid
 
 __all__ = ["Plan", "plan_experiment", "run_experiment"]
-
-# From a stage's name and unit, a context that gives `on_progress(done, total)`.
-Progress = Callable[[str, str], contextlib.AbstractContextManager[Callable[[int, int], None]]]
 
 
 class Plan(NamedTuple):
@@ -90,7 +87,7 @@ def plan_experiment(corpus: Corpus, seeds: Iterable[int] = (0,), config: Config 
 def run_experiment(
     plan: Plan,
     out_dir: AnyPath | str,
-    progress: Progress = lambda stage, unit: contextlib.nullcontext(lambda done, total: None),
+    progress: Stages = ignore_stages,
     flag_file: str = "",
 ) -> dict[str, Any]:
     """Runs the plan, writes all outputs in `out_dir`, and returns what `results.json` holds."""

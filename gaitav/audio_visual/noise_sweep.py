@@ -1,7 +1,7 @@
 """`robust` in the adverse condition, with its noise turned down and up."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,10 +9,12 @@ import numpy as np
 from gaitav.audio_visual.conditions import Simulation, simulate
 from gaitav.audio_visual.features import Features
 from gaitav.audio_visual.predict import Outcome
-from gaitav.audio_visual.robust import fuse_probabilities, probability
+from gaitav.audio_visual.robust import probability
 from gaitav.audio_visual.robust_voice import voice_evidence
 from gaitav.audio_visual.unknown import accuracy_interval, unknown_files
+from gaitav.fusion import bayes_rule
 from gaitav.io.takes import Corpus
+from gaitav.progress import OnProgress, ignore_progress
 
 __all__ = ["SNR_DB", "sweep_noise"]
 
@@ -24,7 +26,7 @@ def sweep_noise(
     simulation: Simulation,
     features: Features,
     outcomes: Sequence[Outcome],
-    on_progress: Callable[[int, int], None] = lambda done, total: None,
+    on_progress: OnProgress = ignore_progress,
 ) -> dict[str, Any]:
     """`snr_db`, and under `accuracy[system]` an interval for each level, on unknown subjects.
 
@@ -49,7 +51,7 @@ def sweep_noise(
             judged = {"robust_voice": voice}
             if "robust" in outcome.predictions:
                 face = outcome.predictions["robust_face"]["adverse"].files[unknown]
-                judged.update(robust_face=face, robust=fuse_probabilities(voice, face))
+                judged.update(robust_face=face, robust=bayes_rule(np.column_stack([voice, face])))
             for system, probabilities in judged.items():
                 draws[system].append((outcome.draw, recordings, probabilities))
         for system, judged_draws in draws.items():

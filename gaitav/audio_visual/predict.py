@@ -9,12 +9,13 @@ import numpy as np
 from gaitav import svm
 from gaitav.audio_visual.features import Features
 from gaitav.audio_visual.protocol import Draw, role_mask
-from gaitav.audio_visual.robust import RobustModel, fuse_probabilities, probability, thinned
+from gaitav.audio_visual.robust import RobustModel, probability
 from gaitav.audio_visual.robust_training import FACE, VOICE, fit_views
 from gaitav.audio_visual.systems import ROBUST, SYSTEMS, Fusion, MeanSystem, SvmSystem, fusions
 from gaitav.errors import GaitavError
-from gaitav.fusion import RULES, fuse, sum_rule, tune_weight
+from gaitav.fusion import RULES, bayes_rule, fuse, sum_rule, tune_weight
 from gaitav.io.takes import CONDITIONS
+from gaitav.spans import thinned
 
 __all__ = ["Outcome", "Prediction", "conditions_of", "examples", "predict_draw"]
 
@@ -86,7 +87,7 @@ def _robust_probabilities(
         )
         for name, model in models.items()
     }
-    return {**files, "robust": fuse_probabilities(*files.values())} if len(files) > 1 else files
+    return {**files, "robust": bayes_rule(np.column_stack([*files.values()]))} if len(files) > 1 else files
 
 
 def _fused(

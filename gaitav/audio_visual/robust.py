@@ -1,19 +1,20 @@
-"""The system `robust` at work: from a file's evidence to a probability, and from two of those to one.
+"""The system `robust` at work: from a file's evidence to a probability.
 
 `robust_voice` and `robust_face` gather the evidence, and `robust_training` fits the models. Scoring loads no
-scikit-learn.
+scikit-learn. Each modality's sigmoid follows the file's quality, so `gaitav.fusion.bayes_rule` joins them with nothing
+left to tune: the voices and the faces that trained the models need not be the same people's.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Float, Float32
-from numpy.typing import ArrayLike
 
 from gaitav.errors import GaitavError
 from gaitav.kernels import kernel_product
+from gaitav.spans import thinned
 
-__all__ = ["Evidence", "RobustModel", "fuse_probabilities", "probability", "thinned"]
+__all__ = ["Evidence", "RobustModel", "probability"]
 
 _MAX_ROWS = 6000  # A minute of voiced speech. More leaves the mean where it is.
 _MAX_LOG_ODDS = 12.0
@@ -47,11 +48,6 @@ class RobustModel(NamedTuple):
     quality_range: np.ndarray  # the least and the most that training saw
 
 
-def thinned(rows: np.ndarray, count: int) -> np.ndarray:
-    """At most `count` of the rows, evenly spaced."""
-    return rows if len(rows) <= count else rows[np.linspace(0, len(rows) - 1, count).astype(int)]
-
-
 def probability(model: RobustModel, evidence: Evidence) -> float:
     """The probability of "male", with both genders equally likely beforehand. NaN if there is no evidence."""
     if evidence.features.shape[1] != len(model.mean):
@@ -66,17 +62,3 @@ def probability(model: RobustModel, evidence: Evidence) -> float:
     slope = np.exp(model.log_slope + model.quality_slopes @ np.clip(evidence.quality, *model.quality_range))
     log_odds = np.clip(slope * (scores.mean(dtype=float) + model.intercept), -_MAX_LOG_ODDS, _MAX_LOG_ODDS)
     return float(1 / (1 + np.exp(-log_odds)))
-
-
-def fuse_probabilities(*probabilities: ArrayLike | float) -> np.ndarray:
-    """Adds the modalities' log-odds, which is Bayes's rule if their errors are independent. NaN has no vote.
-
-    Each modality's sigmoid follows the file's quality, so its weight here does too, and nothing is left to tune:
-    the voices and the faces that trained the models need not be the same people's.
-
-    >>> fuse_probabilities([0.9, 0.2, np.nan], [0.5, np.nan, np.nan]).round(2)
-    array([0.9, 0.2, nan])
-    """
-    stacked = np.array(np.broadcast_arrays(*probabilities), dtype=float).clip(1e-12, 1 - 1e-12)
-    male, female = np.nanprod(stacked, axis=0), np.nanprod(1 - stacked, axis=0)
-    return np.where(np.isnan(stacked).all(axis=0), np.nan, male / (male + female))

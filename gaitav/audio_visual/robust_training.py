@@ -15,11 +15,12 @@ from scipy import optimize, special
 
 from gaitav import svm
 from gaitav.audio.augment import spoil_speech
-from gaitav.audio_visual.robust import Evidence, RobustModel, thinned
+from gaitav.audio_visual.robust import Evidence, RobustModel
 from gaitav.audio_visual.robust_face import face_evidence
 from gaitav.audio_visual.robust_voice import VOICE_RATE, voice_evidence
 from gaitav.errors import GaitavError
 from gaitav.kernels import kernel_product
+from gaitav.spans import thinned
 from gaitav.vision.augment import spoil_crop
 
 __all__ = [

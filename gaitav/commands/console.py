@@ -1,35 +1,16 @@
-"""What all commands share, the experiments' too: setting libraries up, and progress bars."""
+"""The progress bar of all commands, the experiments' too."""
 
 import contextlib
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
-from gaitav.io.cache import cache_dir
+from gaitav.progress import OnProgress
 
-__all__ = ["configure_jax", "configure_tfds", "progress_bar"]
-
-
-def configure_jax() -> None:
-    """A device for each core, and a cache of compiled programs. Call it before any JAX operation."""
-    import jax
-
-    from gaitav.parallel import usable_cores
-
-    if jax.config.values["jax_num_cpu_devices"] < 0:
-        jax.config.update("jax_num_cpu_devices", usable_cores())
-    if jax.config.values["jax_compilation_cache_dir"] is None:
-        jax.config.update("jax_compilation_cache_dir", str(cache_dir() / "compiled"))
-        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.02)
-
-
-def configure_tfds() -> None:
-    import tensorflow_datasets as tfds
-
-    tfds.disable_progress_bar()
+__all__ = ["progress_bar"]
 
 
 @contextlib.contextmanager
-def progress_bar(description: str, unit: str) -> Iterator[Callable[[int, int], None]]:
+def progress_bar(description: str, unit: str) -> Iterator[OnProgress]:
     """Gives an `on_progress(done, total)` that shows the time left. Work done before its first call is not timed."""
     from tqdm import tqdm
 

@@ -3,8 +3,8 @@
 import argparse
 from pathlib import Path
 
-from gaitav.commands.console import configure_jax
 from gaitav.commands.flags import define_settings, settings_from
+from gaitav.commands.startup import configure_jax
 from gaitav.errors import GaitavError
 from gaitav.pipeline import Reading
 

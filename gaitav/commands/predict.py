@@ -5,8 +5,8 @@ import json
 import sys
 from typing import Any
 
-from gaitav.commands.console import configure_jax
 from gaitav.commands.flags import define_settings, settings_from
+from gaitav.commands.startup import configure_jax
 from gaitav.errors import GaitavError
 from gaitav.io.tables import table_text
 from gaitav.pipeline import Prediction, Reading, load_model, predict_files, predict_manifest, read_manifest

@@ -7,8 +7,9 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from gaitav.commands.console import configure_jax, configure_tfds, progress_bar
+from gaitav.commands.console import progress_bar
 from gaitav.commands.flags import define_settings, settings_from
+from gaitav.commands.startup import configure_jax, configure_tfds
 from gaitav.errors import GaitavError
 from gaitav.io.inertial import Hints
 from gaitav.io.models import CARD_FILE, check_destination

@@ -1,14 +1,15 @@
-"""A confidence interval for a mean over splits that share their subjects."""
+"""95% confidence intervals: for a mean over splits that share their subjects, and over subjects alone."""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import special
 
 from gaitav.errors import GaitavError
 
-__all__ = ["Interval", "mean_interval"]
+__all__ = ["Interval", "mean_interval", "sample_interval", "share_interval"]
+
+_Z = 1.96
 
 
 class Interval(NamedTuple):
@@ -52,5 +53,20 @@ def mean_interval(
     return Interval(mean, mean - margin, mean + margin)
 
 
+def sample_interval(values: np.ndarray) -> Interval:
+    """Student's interval for the mean of two or more independent values."""
+    mean, margin = float(values.mean()), _margin(values.var(ddof=1) / len(values), len(values))
+    return Interval(mean, mean - margin, mean + margin)
+
+
+def share_interval(share: float, subjects: int) -> Interval:
+    """Wilson's interval, which stays wide where a few subjects happen to be all right."""
+    centre = (subjects * share + _Z**2 / 2) / (subjects + _Z**2)
+    margin = _Z * (subjects * share * (1 - share) + _Z**2 / 4) ** 0.5 / (subjects + _Z**2)
+    return Interval(share, centre - margin, centre + margin).within(0, 1)
+
+
 def _margin(variance: float, observations: int) -> float:
+    from scipy import special  # slow to import, and predicting does without
+
     return float(special.stdtrit(observations - 1, 0.975) * np.sqrt(variance))

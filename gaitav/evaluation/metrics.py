@@ -27,12 +27,12 @@ class RocBand(NamedTuple):
     high: np.ndarray
 
 
-def decide(probabilities: ArrayLike) -> np.ndarray:
+def decide(probabilities: ArrayLike | float) -> np.ndarray:
     """True for the positive class. An exact 0.5 is negative, as with `argmax`."""
     probabilities = np.asarray(probabilities)
     if not np.isfinite(probabilities).all():
         raise GaitavError("a probability is NaN or infinite, so no figure is computed")
-    return probabilities > 0.5
+    return np.asarray(probabilities > 0.5)
 
 
 def accuracy(labels: ArrayLike, probabilities: ArrayLike) -> float:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 
 from gaitav.errors import GaitavError
 
-__all__ = ["ROLES", "Split", "shuffled", "stratified_split"]
+__all__ = ["ROLES", "Split", "shuffled", "stratified_folds", "stratified_split"]
 
 ROLES = ("train", "validation", "test")
 Split = dict[str, str]  # subject -> role
@@ -45,6 +45,12 @@ def stratified_split(
         for rank, subject in enumerate(subjects):
             split[subject] = "train" if rank < trained else "validation" if rank < seen else "test"
     return dict(sorted(split.items()))
+
+
+def stratified_folds(strata: Mapping[str, str], count: int, seed: int | str) -> list[list[str]]:
+    """Deals the subjects out, stratum by stratum, to `count` folds, or to one each if they are fewer."""
+    order = sorted(shuffled(strata, seed), key=strata.__getitem__)
+    return [order[fold::count] for fold in range(min(count, len(order)))]
 
 
 def _leaving_one(count: int, share: float) -> int:

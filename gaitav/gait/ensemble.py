@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gaitav.errors import GaitavError
-from gaitav.evaluation.splits import shuffled
+from gaitav.evaluation.splits import stratified_folds
 from gaitav.gait.runs import Run
 from gaitav.gait.training import Progress
 from gaitav.gait.walk_learner import WalkData, WalkRecipe, walk_learner
@@ -95,12 +95,9 @@ def train_ensembles(
 
 
 def _folds(subjects: Sequence[Subject], seed: str) -> list[list[str]]:
-    """The subjects' ids, dealt out stratum by stratum."""
     if len(subjects) < 2:
         raise GaitavError(f"{seed}: training and calibration need at least 2 subjects, not {len(subjects)}")
-    strata = {subject.id: (subject.gender, subject.age_group) for subject in subjects}
-    order = sorted(shuffled(strata, seed), key=strata.__getitem__)
-    return [order[fold::FOLDS] for fold in range(min(FOLDS, len(order)))]
+    return stratified_folds({subject.id: subject.stratum for subject in subjects}, FOLDS, seed)
 
 
 def _member_count(subjects: Sequence[Subject], recipe: WalkRecipe) -> int:

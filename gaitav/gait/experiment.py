@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import math
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -15,8 +14,14 @@ from gaitav.evaluation.splits import Split
 from gaitav.gait.joint import Joint
 from gaitav.gait.per_experiment import PerExperiment
 from gaitav.gait.protocol import EXPERIMENTS, Protocol, check_splits, draw_splits, usable_corpus
-from gaitav.gait.results import Scored, count_subjects, summarise_ages, summarise_experiment
-from gaitav.gait.waves import Execution, OnProgress, train_runs
+from gaitav.gait.results import (
+    Scored,
+    count_subjects,
+    summarise_ages,
+    summarise_calibration,
+    summarise_experiment,
+)
+from gaitav.gait.waves import Execution, train_runs
 from gaitav.io.fingerprint import fingerprint_value
 from gaitav.io.paths import AnyPath, as_path
 from gaitav.io.recordings import Corpus, fingerprint_recordings
@@ -24,6 +29,7 @@ from gaitav.io.runs import claim_run, write_flag_file, write_results
 from gaitav.io.splits import SPLIT_COLUMNS, read_splits
 from gaitav.io.tables import write_table
 from gaitav.parallel import run_mesh
+from gaitav.progress import OnProgress, ignore_progress
 from gaitav.report.gait import gait_report
 from gaitav.report.page import Report, write_report
 
@@ -37,6 +43,7 @@ class Plan(NamedTuple):
     splits: Mapping[int, Split]
     method: PerExperiment | Joint
     protocol: Protocol
+    replayed: bool = False  # the splits come from a file, not from the protocol's shares
 
     @property
     def source(self) -> str:
@@ -84,7 +91,7 @@ def plan_experiment(
     else:
         splits = draw_splits(corpus.subjects, range(10) if seeds is None else map(int, seeds), protocol)
     check_splits(corpus.subjects, splits, protocol)
-    return Plan(corpus, splits, method, protocol)
+    return Plan(corpus, splits, method, protocol, bool(splits_file))
 
 
 def run_experiment(
@@ -92,7 +99,7 @@ def run_experiment(
     out_dir: AnyPath | str,
     mesh: Mesh | None = None,
     execution: Execution | None = None,
-    on_progress: OnProgress = lambda done, total: None,
+    on_progress: OnProgress = ignore_progress,
     flag_file: str = "",
 ) -> dict[str, Any]:
     """Trains, or goes on training, in `out_dir`, writes all outputs there, and returns what `results.json` holds.
@@ -116,8 +123,9 @@ def run_experiment(
 def summarise_run(plan: Plan, scored: Scored, mesh: Mesh | None, seconds: float) -> dict[str, Any]:
     settings, devices = plan.settings, list((mesh or run_mesh()).devices.flat)
     subjects = [recording.subject for recording in plan.corpus.recordings]
+    unused = dict.fromkeys(["train_share", "validation_share"]) if plan.replayed else {}
     results: dict[str, Any] = {
-        "config": {**settings, **dataclasses.asdict(plan.protocol)},
+        "config": {**settings, **dataclasses.asdict(plan.protocol), **unused},
         "training": {
             "device_kind": devices[0].device_kind,
             "devices": len(devices),
@@ -141,11 +149,8 @@ def summarise_run(plan: Plan, scored: Scored, mesh: Mesh | None, seconds: float)
     }
     if scored.ages:
         results["years"] = summarise_ages(list(scored.ages.values()), subjects)
-    if scored.calibration:  # JSON has no NaN, which marks a task without labels
-        results["calibration"] = {
-            seed: [None if math.isnan(slope) else slope for slope in slopes.tolist()]
-            for seed, slopes in scored.calibration.items()
-        }
+    if scored.calibration:
+        results["calibration"] = summarise_calibration(scored)
     return results
 
 

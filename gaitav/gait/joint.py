@@ -17,11 +17,12 @@ from gaitav.gait.training import Progress
 from gaitav.gait.walk_learner import WalkRecipe
 from gaitav.gait.walk_network import WalkSizes
 from gaitav.gait.walker import Walker, WalkPredictions, calibrated
-from gaitav.gait.waves import OnProgress, Outcome, train_runs
+from gaitav.gait.waves import Outcome, train_runs
 from gaitav.io.checkpoints import FINAL, load_checkpoint
 from gaitav.io.paths import AnyPath, as_path
 from gaitav.io.recordings import SAMPLE_RATE, Corpus, fingerprint_corpus
 from gaitav.io.runs import claim_run, read_results
+from gaitav.progress import OnProgress, ignore_progress
 
 __all__ = ["BEST", "FAST", "FittedWalker", "Joint", "fit_walker", "load_walker"]
 
@@ -100,7 +101,7 @@ class FittedWalker(NamedTuple):
 
 
 def fit_walker(
-    corpus: Corpus, method: Joint, folder: AnyPath | str, on_progress: OnProgress = lambda done, total: None
+    corpus: Corpus, method: Joint, folder: AnyPath | str, on_progress: OnProgress = ignore_progress
 ) -> FittedWalker:
     """Trains on everyone. `folder` holds the checkpoints, from which the same call resumes.
 
@@ -116,17 +117,25 @@ def fit_walker(
     )
 
 
-def load_walker(run_folder: AnyPath | str, seed: int) -> Walker:
-    """The model of one split of a finished `best` or `fast` run."""
-    results = read_results(as_path(run_folder))
-    if str(seed) not in results.get("calibration", {}):
+def load_walker(run_folder: AnyPath | str, seed: int, experiment: str | None = None) -> Walker:
+    """The model of one split of a finished `best` or `fast` run.
+
+    Of a sweep, it is that split's winner of `experiment`: by default the first one, or "years" for age in years.
+    """
+    folder = as_path(run_folder)
+    results = read_results(folder)
+    stored = {"model": results["config"]["model"], "calibration": results.get("calibration", {})}
+    if sweep := results.get("sweep"):
+        experiment = experiment or results["config"]["experiments"][0]
+        if not (winner := sweep["winners"].get(experiment, {}).get(str(seed))):
+            raise GaitavError(f"{run_folder} holds no winner of {experiment} for split {seed}")
+        stored = next(trial for trial in sweep["trials"] if trial["name"] == winner)
+        folder = folder / "trials" / winner
+    if str(seed) not in stored.get("calibration", {}):
         raise GaitavError(f"{run_folder} holds no best or fast model for split {seed}")
-    model: Any = {
-        name: tuple(v) if isinstance(v, list) else v for name, v in results["config"]["model"].items()
-    }
+    model: Any = {name: tuple(v) if isinstance(v, list) else v for name, v in stored["model"].items()}
     sizes = WalkSizes(**{field.name: model[field.name] for field in dataclasses.fields(WalkSizes)})
-    variables = _variables(as_path(run_folder), _name(seed))
-    return Walker(sizes, variables, np.array(results["calibration"][str(seed)], float))
+    return Walker(sizes, _variables(folder, _name(seed)), np.array(stored["calibration"][str(seed)], float))
 
 
 def _name(seed: int) -> str:

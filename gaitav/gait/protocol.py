@@ -1,14 +1,13 @@
 """The paper's six experiments: who takes part, what is asked, and who trains or is tested."""
 
 import dataclasses
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from gaitav.errors import GaitavError
 from gaitav.evaluation.splits import Split, shuffled, stratified_split
-from gaitav.io.recordings import Corpus, Recording, Subject
+from gaitav.io.recordings import Corpus, Recording, Subject, file_name
 from gaitav.settings import check_settings, setting
 
 __all__ = [
@@ -76,8 +75,7 @@ def usable_corpus(corpus: Corpus, protocol: Protocol, shortest: int) -> Corpus:
         for recording in corpus.recordings
         if len(recording.signal) < shortest
     }
-    # The pieces of one file, NAME#1 and NAME#2, count once.
-    total = len({re.sub(r"#\d+$", "", recording.name) for recording in recordings}) + len(excluded)
+    total = len(set(map(file_name, recordings))) + len(excluded)
     if not recordings or len(excluded) > protocol.max_excluded_share * total:
         reasons = Counter(reason.partition(":")[0] for reason in excluded.values())
         counted = ", ".join(f"{count} {reason}" for reason, count in reasons.items())
@@ -107,7 +105,7 @@ def possible_experiments(subjects: Sequence[Subject]) -> tuple[str, ...]:
 
 def draw_splits(subjects: Sequence[Subject], seeds: Iterable[int], protocol: Protocol) -> dict[int, Split]:
     """One split a seed, stratified by gender and age group, which serves every experiment and model."""
-    strata = {subject.id: f"{subject.gender} {subject.age_group}" for subject in subjects}
+    strata = {subject.id: subject.stratum for subject in subjects}
     return {
         seed: stratified_split(strata, seed, protocol.train_share, protocol.validation_share)
         for seed in seeds

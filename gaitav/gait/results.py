@@ -20,6 +20,7 @@ __all__ = [
     "count_subjects",
     "learning_curves",
     "summarise_ages",
+    "summarise_calibration",
     "summarise_experiment",
 ]
 
@@ -75,6 +76,14 @@ def summarise_ages(splits: Sequence[Mapping[str, Ages]], subjects: Sequence[Subj
     }
     recording, age, predicted = map(np.concatenate, zip(*(split["test"] for split in splits), strict=True))
     return {**summary, "errors": _by_group(recording, np.abs(predicted - age), subjects)}
+
+
+def summarise_calibration(scored: Scored) -> dict[int, list[float | None]]:
+    """Each split's slopes. JSON has no NaN, which marks a task without labels."""
+    return {
+        seed: [None if np.isnan(slope) else slope for slope in slopes.tolist()]
+        for seed, slopes in scored.calibration.items()
+    }
 
 
 def summarise_experiment(

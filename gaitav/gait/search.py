@@ -9,7 +9,7 @@ from typing import Any
 from gaitav.errors import GaitavError
 from gaitav.io.fingerprint import fingerprint_value
 
-__all__ = ["MAX_TRIALS", "Range", "grid", "random_search"]
+__all__ = ["MAX_TRIALS", "Range", "check_trial_count", "grid", "random_search"]
 
 MAX_TRIALS = 1000
 
@@ -64,5 +64,9 @@ def random_search(
 def _check(space: Mapping[str, Any], trials: int) -> None:
     if empty := [name for name, values in space.items() if not isinstance(values, Range) and not len(values)]:
         raise GaitavError(f"{empty[0]} has no values to try")
+    check_trial_count(trials)
+
+
+def check_trial_count(trials: int) -> None:
     if not 1 <= trials <= MAX_TRIALS:
         raise GaitavError(f"a sweep takes from 1 to {MAX_TRIALS} trials, not {trials}")

@@ -1,13 +1,12 @@
 """A sweep as one call: trials -> networks -> each split's winner on validation -> its test figures -> a folder."""
 
-import contextlib
 import dataclasses
 import functools
 import json
 import re
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,16 +19,17 @@ from gaitav.gait.experiment import Plan, plan_experiment, summarise_run, write_o
 from gaitav.gait.joint import Joint
 from gaitav.gait.per_experiment import PerExperiment
 from gaitav.gait.protocol import Protocol, usable_corpus
-from gaitav.gait.results import Scored, learning_curves
-from gaitav.gait.search import MAX_TRIALS
+from gaitav.gait.results import Scored, learning_curves, summarise_calibration
+from gaitav.gait.search import check_trial_count
 from gaitav.gait.selection import METRICS, YEARS, Merit, Winners, validation_merits
 from gaitav.gait.trials import fit_together, group_by_program
-from gaitav.gait.waves import Execution, OnProgress, attempt_runs
+from gaitav.gait.waves import Execution, attempt_runs
 from gaitav.io.fingerprint import fingerprint_value
 from gaitav.io.paths import AnyPath, as_path
 from gaitav.io.recordings import Corpus, Recording
 from gaitav.io.runs import claim_run, read_results, write_flag_file
 from gaitav.io.tensorboard import write_scalars
+from gaitav.progress import Stages, ignore_stages
 from gaitav.report.sweep import sweep_report
 
 __all__ = ["VALIDATION_SHARE", "Sweep", "Trial", "plan_sweep", "run_sweep"]
@@ -86,28 +86,35 @@ def plan_sweep(
     protocol = protocol or Protocol(validation_share=VALIDATION_SHARE)
     if select_by not in METRICS:
         raise GaitavError(f"select_by is {select_by!r}; choose from {', '.join(METRICS)}")
-    if not 1 <= len(trials) <= MAX_TRIALS:
-        raise GaitavError(f"a sweep takes from 1 to {MAX_TRIALS} trials, not {len(trials)}")
+    check_trial_count(len(trials))
     # A recording that is too short for one trial is left out of all.
     shortest = max(trial.method.shortest for trial in trials)
     corpus = usable_corpus(corpus, dataclasses.replace(protocol, shuffle_labels=False), shortest)
     seeds = None if seeds is None else list(seeds)
     named, plans = {}, {}
+    planned: dict[
+        tuple[type, int], tuple[Plan, dict[str, Any]]
+    ] = {}  # checking and hashing the walks is slow
     for trial in trials:
-        own = corpus if trial.training_only is None else corpus._replace(training_only=trial.training_only)
-        plan = plan_experiment(own, seeds, trial.method, protocol, splits_file)
-        if lacking := [seed for seed, split in plan.splits.items() if "validation" not in split.values()]:
-            raise GaitavError(
-                f"split {lacking[0]} has no validation subjects to choose a winner by: "
-                + (
-                    "the same seeds without splits_file give the same test subjects"
-                    if splits_file
-                    else "give a validation_share"
-                )
+        more = corpus.training_only if trial.training_only is None else trial.training_only
+        if (kind := (type(trial.method), id(more))) not in planned:
+            plan = plan_experiment(
+                corpus._replace(training_only=more), seeds, trial.method, protocol, splits_file
             )
-        if (name := fingerprint_value(plan.settings)[:10]) not in plans:
-            named[name], plans[name] = trial, plan
+            _refuse_without_validation(plan)
+            planned[kind] = plan, plan.settings
+        plan, settings = planned[kind]
+        if (name := fingerprint_value({**settings, "model": trial.method.describe()})[:10]) not in plans:
+            named[name], plans[name] = trial, plan._replace(method=trial.method)
     return Sweep(named, plans, select_by)
+
+
+def _refuse_without_validation(plan: Plan) -> None:
+    if lacking := [seed for seed, split in plan.splits.items() if "validation" not in split.values()]:
+        remedy = "give a validation_share"
+        if plan.replayed:
+            remedy = "the same seeds without splits_file give the same test subjects"
+        raise GaitavError(f"split {lacking[0]} has no validation subjects to choose a winner by: {remedy}")
 
 
 def run_sweep(
@@ -115,9 +122,7 @@ def run_sweep(
     out_dir: AnyPath | str,
     mesh: Mesh | None = None,
     execution: Execution | None = None,
-    progress: Callable[[str, str], contextlib.AbstractContextManager[OnProgress]] = lambda stage, unit: (
-        contextlib.nullcontext(lambda done, total: None)
-    ),
+    progress: Stages = ignore_stages,
     flag_file: str = "",
 ) -> dict[str, Any]:
     """Trains what `out_dir` still lacks, writes all outputs there, and returns what `results.json` holds.
@@ -148,6 +153,9 @@ def run_sweep(
                         merits = validation_merits(scored, sweep.select_by)
                         winners.offer(name, scored, merits)
                         summary |= _summarise_trial(scored, merits)
+                        if scored.calibration:  # what `load_walker` needs
+                            summary["model"] = group[name].method.describe()
+                            summary["calibration"] = summarise_calibration(scored)
                     _write_trial(folder, summary, sweep)
         if not winners.names:
             raise GaitavError(

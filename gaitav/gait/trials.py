@@ -15,11 +15,12 @@ __all__ = ["fit_together", "group_by_program"]
 
 
 def group_by_program(plans: Mapping[str, Plan]) -> list[dict[str, Plan]]:
-    groups: dict[str, dict[str, Plan]] = {}
+    """`plan_sweep` gives trials that train on the same walks one corpus."""
+    groups: dict[tuple[int, str], dict[str, Plan]] = {}
     for name, plan in plans.items():
-        settings, traced = plan.settings, plan.method.recipe.traced
-        shapes = {key: value for key, value in settings["model"].items() if key not in traced}
-        groups.setdefault(fingerprint_value({**settings, "model": shapes}), {})[name] = plan
+        traced = plan.method.recipe.traced
+        shapes = {key: value for key, value in plan.method.describe().items() if key not in traced}
+        groups.setdefault((id(plan.corpus), fingerprint_value(shapes)), {})[name] = plan
     return list(groups.values())
 
 
@@ -50,7 +51,7 @@ def fit_together(
                 raise DivergenceError(f"{run.name}: {outcome}")
         return [outcome for outcome in own if isinstance(outcome, Outcome)]
 
-    for name, (corpus, splits, method, protocol) in group.items():
+    for name, (corpus, splits, method, protocol, _) in group.items():
         try:
             yield (
                 name,

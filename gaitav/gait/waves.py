@@ -19,14 +19,14 @@ from gaitav.io.checkpoints import FINAL, is_checkpoint, latest_checkpoint, load_
 from gaitav.io.fingerprint import fingerprint_value
 from gaitav.io.paths import AnyPath
 from gaitav.parallel import local_share, map_runs, replicate, run_mesh, stack_runs, unstack_runs, wave_size
+from gaitav.progress import OnProgress, ignore_progress
 from gaitav.settings import check_settings, setting
 
-__all__ = ["DivergenceError", "Execution", "OnProgress", "Outcome", "attempt_runs", "train_runs"]
+__all__ = ["DivergenceError", "Execution", "Outcome", "attempt_runs", "train_runs"]
 
 _STEPS_PER_CALL = 128
 _SCORED_PER_CALL = 128
 _DIVERGED = "diverged.txt"
-OnProgress = Callable[[int, int], None]  # steps done, steps in all
 
 
 @dataclasses.dataclass(frozen=True)
@@ -65,7 +65,7 @@ def train_runs(
     folder: AnyPath,
     mesh: Mesh | None = None,
     execution: Execution | None = None,
-    on_progress: OnProgress = lambda done, total: None,
+    on_progress: OnProgress = ignore_progress,
 ) -> list[Outcome]:
     """Trains each run in `folder / run.name`, going on from whatever is there, and keeps its final weights.
 
@@ -94,7 +94,7 @@ def attempt_runs(
     folder: AnyPath,
     mesh: Mesh | None = None,
     execution: Execution | None = None,
-    on_progress: OnProgress = lambda done, total: None,
+    on_progress: OnProgress = ignore_progress,
 ) -> list[Outcome | str]:
     """As `train_runs`, but a run that diverges stops alone and for good, and its outcome is a text that says how."""
 

@@ -4,8 +4,9 @@ from collections import defaultdict
 from pathlib import Path
 
 from gaitav.errors import GaitavError
+from gaitav.io.labels import read_gender
 from gaitav.io.tables import Row, number, read_table, whole_number
-from gaitav.io.takes import Recording, Source, is_male
+from gaitav.io.takes import Recording, Source
 
 __all__ = ["NOISE_FILES", "ROOM_FILES", "list_librispeech_london"]
 
@@ -25,28 +26,28 @@ def list_librispeech_london(folder: Path) -> list[Source]:
         for row in read_table(clips / "index.csv", ["file", "subject", "gender", "seconds"])
         if number(row, "seconds") >= _CLIP_SECONDS
     }
-    waiting = {male: [s for s in sorted(speakers) if is_male(speakers[s]) == male] for male in (False, True)}
+    waiting = {g: [s for s in sorted(speakers) if read_gender(speakers[s]) == g] for g in ("female", "male")}
     faces: dict[int, dict[str, Row]] = defaultdict(dict)
     for row in read_table(photos / "index.csv", ["file", "subject", "gender"]):
         faces[whole_number(row, "subject")][Path(row.cells["file"]).parent.name] = row
 
     sources = []
     for face, poses in sorted(faces.items()):
-        if len(genders := {is_male(row) for row in poses.values()}) > 1:
+        if len(genders := {read_gender(row) for row in poses.values()}) > 1:
             raise GaitavError(f"{photos / 'index.csv'}: subject {face} is both female and male")
-        male = genders.pop()
-        if not waiting[male]:
+        gender = genders.pop()
+        if not waiting[gender]:
             raise GaitavError(
-                f"{clips / 'index.csv'}: too few {'male' if male else 'female'} speakers "
+                f"{clips / 'index.csv'}: too few {gender} speakers "
                 f"with {_CLIP_SECONDS:g} s of speech to give every face a voice"
             )
-        speaker = waiting[male].pop(0)
+        speaker = waiting[gender].pop(0)
         subject = f"artificial_face{face:03}_voice{speaker}"
         for session, (pose, seconds) in _SESSIONS.items():
             if pose not in poses:
                 raise GaitavError(f"{photos / 'index.csv'}: subject {face} has no photo in {pose}")
             recording = Recording(
-                f"{face:03}_{speaker}_{pose.removesuffix('_front')}", subject, male, session
+                f"{face:03}_{speaker}_{pose.removesuffix('_front')}", subject, gender == "male", session
             )
             audio, image = clips / speakers[speaker].cells["file"], photos / poses[pose].cells["file"]
             sources.append(Source(recording, audio, (image,), audio_seconds=seconds))

@@ -8,17 +8,16 @@ from typing import NamedTuple
 from gaitav.errors import GaitavError, naming
 from gaitav.io.fingerprint import fingerprint_content, fingerprint_value
 from gaitav.io.inertial.members import table_files
-from gaitav.io.media.limits import FilePath
+from gaitav.io.labels import read_age, read_gender
+from gaitav.io.limits import FilePath
 from gaitav.io.recordings import Subject
-from gaitav.io.tables import Row, number, read_table
+from gaitav.io.tables import Row, read_table
 
 __all__ = ["FILE_COLUMNS", "Entry", "Manifest", "fingerprint_manifest", "read_manifest"]
 
 FILE_COLUMNS = ("gait", "audio", "image", "video")
 _ANY_FILE = "file"  # stands in for them all in a table that has none of them
-_GENDERS = {"f": "female", "female": "female", "m": "male", "male": "male"}
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "unknown", "?", "-"}
-_MAX_AGE = 120
 
 
 class Entry(NamedTuple):
@@ -122,7 +121,7 @@ def _subjects(path: Path, rows: list[Row]) -> dict[str, Subject]:
                 "spell one person alike, or give two people distinct ids"
             )
         known = labels.setdefault(name, {})
-        for column, read in [("gender", _gender), ("age", _age)]:
+        for column, read in [("gender", read_gender), ("age", read_age)]:
             if _given(row, column) and known.setdefault(column, read(row)) != read(row):
                 raise GaitavError(
                     f"{row.place}: contradictory labels: the {column} of subject {name} is "
@@ -134,21 +133,3 @@ def _subjects(path: Path, rows: list[Row]) -> dict[str, Subject]:
         name: Subject(name, known.get("gender", ""), known.get("age", math.nan))
         for name, known in labels.items()
     }
-
-
-def _gender(row: Row) -> str:
-    cell = row.cells["gender"]
-    if cell.lower() in _GENDERS:
-        return _GENDERS[cell.lower()]
-    if cell[0].isdecimal():
-        raise GaitavError(
-            f"{row.place}: the gender {cell} is ambiguous, as corpora number the two either way: "
-            "write female or male, or F or M"
-        )
-    raise GaitavError(f"{row.place}: gender is {cell!r}: write female or male, or leave it empty")
-
-
-def _age(row: Row) -> float:
-    if not 0 < (age := number(row, "age")) <= _MAX_AGE:
-        raise GaitavError(f"{row.place}: age is {age:g}: write years, up to {_MAX_AGE}, or leave it empty")
-    return age

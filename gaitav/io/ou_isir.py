@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gaitav.errors import GaitavError
+from gaitav.io.labels import MAX_AGE
 from gaitav.io.recordings import SAMPLE_RATE, Recording, Subject
 from gaitav.io.tables import read_table, read_text, whole_number
 
@@ -26,7 +27,6 @@ _PROTOCOL = "Protocols/5.6/GenderIDList.txt"
 _AUTOMATIC = "AutomaticExtractionData_IMUZCenter"
 _MAX_RECORDING_BYTES = 10_000_000  # half an hour; the longest real walk is 12 s
 _MAX_MAGNITUDE = 100  # g or rad/s, far past the sensors' range
-_MAX_AGE = 120
 
 
 class Part(NamedTuple):
@@ -161,7 +161,7 @@ def _read_labels(path: Path) -> dict[int, Subject]:
         number, age = whole_number(row, "id"), whole_number(row, "age")
         if row.cells["gender"] not in genders:
             raise GaitavError(f"{row.place}: gender is {row.cells['gender']!r}, not 0 (female) or 1 (male)")
-        if age > _MAX_AGE:
+        if age > MAX_AGE:
             raise GaitavError(f"{row.place}: an age of {age} years")
         subject = Subject(f"{number:06d}", genders[row.cells["gender"]], float(age))
         if subjects.setdefault(number, subject) != subject:

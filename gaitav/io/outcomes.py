@@ -3,6 +3,7 @@
 from collections import defaultdict
 from typing import NamedTuple
 
+from gaitav.evaluation.metrics import decide
 from gaitav.io.paths import AnyPath, as_path
 from gaitav.io.runs import read_results
 from gaitav.io.splits import SPLIT_COLUMNS
@@ -45,7 +46,7 @@ def read_run(folder: AnyPath | str) -> StoredRun:
         if "known" in named_by:
             name += ("known" if whole_number(row, "known") else "unknown",)
         label = whole_number(row, "label")
-        judged[name][_case(row)] = Judged(label, float((number(row, "probability") > 0.5) == label))
+        judged[name][_case(row)] = Judged(label, float(decide(number(row, "probability")) == label))
     if (folder / "ages.csv").exists():
         for row in read_table(folder / "ages.csv", (*Case._fields, "age", "predicted")):
             age = number(row, "age")

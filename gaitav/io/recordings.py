@@ -1,6 +1,7 @@
 """Labelled inertial recordings, as every gait reader gives them."""
 
 import hashlib
+import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -15,8 +16,10 @@ __all__ = [
     "Corpus",
     "Recording",
     "Subject",
+    "file_name",
     "fingerprint_corpus",
     "fingerprint_recordings",
+    "piece_names",
 ]
 
 SAMPLE_RATE = 100
@@ -32,6 +35,11 @@ class Subject(NamedTuple):
     @property
     def age_group(self) -> str:
         return "teen" if self.age < ADULT_AGE else "adult" if self.age >= ADULT_AGE else ""
+
+    @property
+    def stratum(self) -> str:
+        """What splits and folds keep in proportion."""
+        return f"{self.gender} {self.age_group}"
 
     @property
     def age_band(self) -> str:
@@ -56,6 +64,16 @@ class Corpus(NamedTuple):
     @property
     def subjects(self) -> list[Subject]:
         return sorted({recording.subject for recording in self.recordings})
+
+
+def piece_names(file: str, count: int) -> list[str]:
+    """The names of the recordings that one file gives: its own, or `FILE#1`, `FILE#2` and so on."""
+    return [f"{file}#{number + 1}" for number in range(count)] if count > 1 else [file]
+
+
+def file_name(recording: Recording) -> str:
+    """Undoes `piece_names`."""
+    return re.sub(r"#\d+$", "", recording.name)
 
 
 def fingerprint_recordings(recordings: Sequence[Recording]) -> str:

@@ -10,7 +10,6 @@ import numpy as np
 
 from gaitav.errors import GaitavError
 from gaitav.io.media import read_audio, read_frames, read_image, track_kinds
-from gaitav.io.tables import Row
 
 __all__ = [
     "CONDITIONS",
@@ -20,7 +19,6 @@ __all__ = [
     "Media",
     "Recording",
     "Source",
-    "is_male",
     "load_media",
     "matching_files",
     "usual_modalities",
@@ -76,6 +74,7 @@ class Corpus(NamedTuple):
     noise_files: tuple[Path, ...] = ()  # for simulated conditions, unless the experiment names others
     room_files: tuple[Path, ...] = ()
     disjoint: bool = False  # the sessions share their takes, so a subject who trains must not be tested
+    synthetic: bool = False
 
 
 def load_media(source: Source) -> Media:
@@ -111,11 +110,3 @@ def matching_files(folder: Path, pattern: str) -> Iterator[tuple[Path, re.Match[
         path = folder / name
         if match := re.fullmatch(pattern, path.name.lower()):
             yield path, match
-
-
-def is_male(row: Row) -> bool:
-    """Reads a table row's `gender`: female, male, F or M, in any letter case."""
-    gender = row.cells["gender"]
-    if gender.lower() not in ("f", "female", "m", "male"):
-        raise GaitavError(f"{row.place}: gender is {gender!r}, not female or male")
-    return gender.lower().startswith("m")

@@ -5,12 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from gaitav.evaluation.intervals import sample_interval, share_interval
 from gaitav.evaluation.metrics import decide
 from gaitav.io.recordings import ADULT_AGE, AGE_BANDS, Subject
 
 __all__ = ["expected_errors"]
-
-_Z = 1.96
 
 
 def expected_errors(subjects: Sequence[Subject], answers: np.ndarray) -> dict[str, dict[str, dict[str, Any]]]:
@@ -51,19 +50,9 @@ def _summary(errors: np.ndarray, ids: np.ndarray) -> dict[str, Any]:
     _, subject, files = np.unique(ids, return_inverse=True, return_counts=True)
     means = np.bincount(subject, errors) / files
     mean, count = float(means.mean()), len(means)
-    if (
-        errors.dtype == bool
-    ):  # Wilson's interval, which stays wide where a few subjects happen to be all right
-        centre = (count * mean + _Z**2 / 2) / (count + _Z**2)
-        margin = _Z * np.sqrt(count * mean * (1 - mean) + _Z**2 / 4) / (count + _Z**2)
-    elif count > 1:
-        from scipy import special  # slow to import, and predicting does without
-
-        centre, margin = mean, special.stdtrit(count - 1, 0.975) * means.std(ddof=1) / np.sqrt(count)
+    interval: list[float] | None
+    if errors.dtype == bool:
+        interval = list(share_interval(mean, count)[1:])
     else:
-        return {"error": mean, "interval": None, "subjects": count}
-    return {
-        "error": mean,
-        "interval": [max(float(centre - margin), 0.0), float(centre + margin)],
-        "subjects": count,
-    }
+        interval = list(sample_interval(means).within(0, np.inf)[1:]) if count > 1 else None
+    return {"error": mean, "interval": interval, "subjects": count}

@@ -8,7 +8,7 @@ import numpy as np
 from gaitav.audio_visual.robust import RobustModel, probability
 from gaitav.audio_visual.robust_face import crop_head, face_evidence
 from gaitav.errors import AmbiguousSubjectError, GaitavError
-from gaitav.io.media import is_image, read_frames, read_image
+from gaitav.io.media import read_pictures
 from gaitav.io.takes import IMAGES_PER_FILE
 from gaitav.pipeline.settings import Reading
 from gaitav.vision.detect import detect_face
@@ -19,7 +19,7 @@ CLASSES = (RobustModel,)
 
 
 def read(path: Path, reading: Reading) -> list[np.ndarray]:
-    return [read_image(path)] if is_image(path) else list(read_frames(path, IMAGES_PER_FILE))
+    return read_pictures(path, IMAGES_PER_FILE)
 
 
 def select(images: Sequence[np.ndarray], reading: Reading) -> list[np.ndarray]:

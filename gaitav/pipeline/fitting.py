@@ -5,19 +5,18 @@ import functools
 import math
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gaitav.errors import GaitavError
-from gaitav.evaluation.splits import shuffled
+from gaitav.evaluation.splits import stratified_folds
 from gaitav.io.recordings import Corpus, Recording, Subject
 from gaitav.pipeline.settings import Training
+from gaitav.progress import OnProgress
 
-__all__ = ["Fitted", "OnProgress", "TooFewLabelsError", "fit_gait", "fit_robust", "prepared"]
-
-OnProgress = Callable[[int, int], None]
+__all__ = ["Fitted", "TooFewLabelsError", "fit_gait", "fit_robust", "prepared"]
 
 _FEWEST = 3  # subjects of a class: two to train on while one is held out
 _FOLDS = 4
@@ -63,8 +62,7 @@ def fit_robust(
     genders = {subject.id: subject.gender for subject in subjects if subject.gender}
     if lack := _lack(list(genders.values()), ("female", "male")):
         raise TooFewLabelsError(f"{modality} gives gender alone, which {lack}")
-    dealt = sorted(shuffled(genders, training.seed), key=genders.__getitem__)
-    fold_of = {id: place % _FOLDS for place, id in enumerate(dealt)}
+    fold_of = {id: n for n, ids in enumerate(stratified_folds(genders, _FOLDS, training.seed)) for id in ids}
     folds = np.array([fold_of.get(subject.id, -1) for subject in subjects])
     ids, male = (
         np.array([each.id for each in subjects]),

@@ -11,8 +11,8 @@ from matplotlib.figure import Figure, SubFigure
 from gaitav.errors import AmbiguousSubjectError, GaitavError
 from gaitav.gait.bouts import find_walking
 from gaitav.io.inertial import read_motion
+from gaitav.io.limits import FilePath
 from gaitav.io.media import audio_format
-from gaitav.io.media.limits import FilePath
 from gaitav.io.takes import SAMPLE_RATE
 from gaitav.pipeline.settings import Reading
 from gaitav.pipeline.sources import modalities_of, modality_module

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gaitav.errors import GaitavError
-from gaitav.io.media.limits import FilePath
+from gaitav.io.limits import FilePath
 from gaitav.io.models import read_model, write_model
 from gaitav.pipeline.sources import MODALITIES, modality_module
 

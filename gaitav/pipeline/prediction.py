@@ -11,13 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from gaitav.errors import GaitavError
+from gaitav.evaluation.metrics import decide
+from gaitav.fusion import bayes_rule
+from gaitav.io.limits import FilePath
 from gaitav.io.manifest import Manifest
-from gaitav.io.media.limits import FilePath
 from gaitav.pipeline.model import Model
 from gaitav.pipeline.settings import Reading
 from gaitav.pipeline.sources import modality_module
 from gaitav.pipeline.takes import Take, read_take
-from gaitav.pipeline.weights import fused
 
 __all__ = ["Prediction", "predict_files", "predict_manifest"]
 
@@ -102,14 +103,14 @@ def _prediction(model: Model, request: _Request, take: Take, answers: np.ndarray
     weights = np.array([model.card["weights"][name] for name in model.systems], float)
     p_male, p_teen, age = (
         None if math.isnan(value) else float(value)
-        for value in (fused(answers[None, :, 0], weights)[0], *np.fmax.reduce(answers[:, 1:]))
+        for value in (bayes_rule(answers[:, 0], weights)[()], *np.fmax.reduce(answers[:, 1:]))
     )
     return Prediction(
         request.name,
         "ok",
-        None if p_male is None else "male" if p_male > 0.5 else "female",
+        None if p_male is None else "male" if decide(p_male) else "female",
         p_male,
-        None if p_teen is None else "teen" if p_teen > 0.5 else "adult",
+        None if p_teen is None else "teen" if decide(p_teen) else "adult",
         p_teen,
         age,
         request.subject or None,

@@ -68,5 +68,6 @@ def _of_takes(corpus: takes.Corpus, reading: Reading) -> Rows:
                     take.missed[modality] = f"{name}: {error}"
             yield subjects[name], take
 
-    synthetic = "SYNTHETIC" in corpus.description
-    return Rows(corpus.description.rstrip("."), synthetic, corpus.fingerprint, len(corpus.recordings), read)
+    return Rows(
+        corpus.description.rstrip("."), corpus.synthetic, corpus.fingerprint, len(corpus.recordings), read
+    )

@@ -1,6 +1,5 @@
 """From a manifest or a corpus to a model with its card."""
 
-import contextlib
 import functools
 import math
 from collections import Counter, defaultdict
@@ -12,19 +11,18 @@ import numpy as np
 from gaitav import __version__
 from gaitav.errors import GaitavError
 from gaitav.evaluation.splits import shuffled
+from gaitav.fusion import bayes_rule
 from gaitav.io.recordings import Subject
 from gaitav.pipeline.expectation import expected_errors
-from gaitav.pipeline.fitting import Fitted, OnProgress, TooFewLabelsError, fit_gait, fit_robust, prepared
+from gaitav.pipeline.fitting import Fitted, TooFewLabelsError, fit_gait, fit_robust, prepared
 from gaitav.pipeline.model import Model
 from gaitav.pipeline.rows import Data, Rows, labelled_rows
 from gaitav.pipeline.settings import Reading, Training
 from gaitav.pipeline.sources import MODALITIES
-from gaitav.pipeline.weights import fit_weights, fused
+from gaitav.pipeline.weights import fit_weights
+from gaitav.progress import OnProgress, Stages, ignore_stages
 
 __all__ = ["train_model"]
-
-# From a stage's name and unit, a context that gives `on_progress(done, total)`.
-Progress = Callable[[str, str], contextlib.AbstractContextManager[OnProgress]]
 
 
 class _Files(NamedTuple):
@@ -39,7 +37,7 @@ def train_model(
     data: Data,
     training: Training | None = None,
     reading: Reading | None = None,
-    progress: Progress = lambda stage, unit: contextlib.nullcontext(lambda done, total: None),
+    progress: Stages = ignore_stages,
     on_left_out: Callable[[str], None] = lambda message: None,
 ) -> Model:
     """Fits a system for each modality that has enough labelled subjects, and their fusion.
@@ -146,7 +144,7 @@ def _fusion(files: Mapping[str, _Files], fitted: Mapping[str, Fitted], seed: int
     male = np.array([subject.gender == "male" for subject, _ in pairs])
     held_out, first_half = np.full((len(pairs), 3), np.nan), np.isin(ids, people[::2])
     for half in (first_half, ~first_half):  # no subject is scored with weights that it helped to tune
-        held_out[half, 0] = fused(
+        held_out[half, 0] = bayes_rule(
             probabilities[half], fit_weights(probabilities[~half], male[~half], ids[~half])
         )
     expected = expected_errors([subject for subject, _ in pairs], held_out)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 __all__ = ["COLOURS", "Plot", "new_figure", "render"]
 
@@ -37,10 +38,12 @@ def render(figure: Figure, source: str) -> tuple[bytes, bytes]:
     """The figure as PDF and as SVG, with `source` under it, so that a figure taken alone names its data."""
     footer = textwrap.fill(source, int(17 * figure.get_figwidth()))
     figure.supxlabel(footer, fontsize=7, color="0.35", parse_math=False)
+    # With a layout engine, even the one named "none", each save would draw the figure twice.
+    ConstrainedLayoutEngine().execute(figure)
+    figure.set_layout_engine(None)
     pdf, svg = io.BytesIO(), io.BytesIO()
     # Publishers refuse Type 3 fonts. Without dates or random ids, the same run gives the same bytes.
     with matplotlib.rc_context({"pdf.fonttype": 42, "svg.hashsalt": "gaitav"}):
         figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
-        figure.set_layout_engine("none")  # laid out once is enough
         figure.savefig(svg, format="svg", metadata={"Date": None})
     return pdf.getvalue(), svg.getvalue()

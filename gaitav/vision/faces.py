@@ -8,8 +8,8 @@ from jaxtyping import Float, Float32, Real, UInt8
 from PIL import Image
 
 from gaitav.errors import GaitavError
-from gaitav.io.media import is_image, read_frames, read_image
-from gaitav.io.media.limits import FilePath
+from gaitav.io.limits import FilePath
+from gaitav.io.media import read_pictures
 from gaitav.vision.align import CROP_RADIUS, align_face
 from gaitav.vision.detect import detect_face
 from gaitav.vision.patches import inside
@@ -37,9 +37,7 @@ def find_face(image: UInt8[np.ndarray, "height width 3"]) -> Face | None:
 
 def read_faces(path: FilePath, count: int = 5) -> list[Face | None]:
     """`find_face` of a photo, or of each of `count` frames spread over a video."""
-    return [
-        find_face(image) for image in ([read_image(path)] if is_image(path) else read_frames(path, count))
-    ]
+    return list(map(find_face, read_pictures(path, count)))
 
 
 def crop_face(

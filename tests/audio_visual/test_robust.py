@@ -11,7 +11,7 @@ from sklearn.svm import SVC
 from gaitav import svm
 from gaitav.audio.degrade import generated_noise, generated_room, noisy_room, poor_microphone
 from gaitav.audio.synthetic import Voice, speak
-from gaitav.audio_visual.robust import Evidence, RobustModel, fuse_probabilities, probability
+from gaitav.audio_visual.robust import Evidence, RobustModel, probability
 from gaitav.audio_visual.robust_face import face_evidence, find_heads
 from gaitav.audio_visual.robust_training import (
     VOICE,
@@ -23,6 +23,7 @@ from gaitav.audio_visual.robust_training import (
 )
 from gaitav.audio_visual.robust_voice import voice_evidence
 from gaitav.errors import GaitavError
+from gaitav.fusion import bayes_rule
 from gaitav.vision.degrade import poor_camera, poor_light
 from gaitav.vision.synthetic import Looks, photograph
 
@@ -129,13 +130,8 @@ def test_the_modality_of_better_quality_wins_a_disagreement():
         ]
         for x in (1, -1)
     )
-    assert fuse_probabilities(man[1], woman[0]) > 0.5 > fuse_probabilities(man[0], woman[1])
+    assert bayes_rule(np.array([man[1], woman[0]])) > 0.5 > bayes_rule(np.array([man[0], woman[1]]))
     assert man[2] == man[1]  # A quality that training never saw earns no more trust.
-
-
-def test_fusion_adds_log_odds_and_skips_what_is_missing():
-    fused = fuse_probabilities([0.8, 0.2, np.nan, 1.0], [0.8, np.nan, np.nan, 0.0])
-    np.testing.assert_allclose(fused, [16 / 17, 0.2, np.nan, 0.5], atol=1e-4)
 
 
 def test_the_folds_are_scikit_learns_svms_of_the_other_subjects():

@@ -7,7 +7,7 @@ from scipy import stats
 
 from gaitav.errors import GaitavError
 from gaitav.evaluation.compare import compare_runs
-from gaitav.evaluation.intervals import mean_interval
+from gaitav.evaluation.intervals import mean_interval, sample_interval, share_interval
 from gaitav.io.outcomes import AGE_ERROR, read_run
 from gaitav.io.runs import claim_run, write_results
 from gaitav.io.splits import SPLIT_COLUMNS
@@ -100,3 +100,13 @@ def test_the_command_compares_two_systems_with_known_subjects_apart(tmp_path):
     (tmp_path / "results.json").unlink()
     with pytest.raises(GaitavError, match="unfinished run"):
         read_run(tmp_path)
+
+
+@pytest.mark.parametrize(("right", "subjects"), [(0, 5), (7, 9), (251, 251)])
+def test_intervals_over_subjects_are_scipys(right, subjects):
+    wilson = stats.binomtest(right, subjects).proportion_ci(method="wilson")
+    np.testing.assert_allclose(share_interval(right / subjects, subjects)[1:], wilson, atol=1e-4)
+    values = np.random.default_rng(right).random(subjects)
+    np.testing.assert_allclose(
+        sample_interval(values)[1:], stats.ttest_1samp(values, 0).confidence_interval()
+    )

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from gaitav.evaluation.splits import shuffled, stratified_split
+from gaitav.evaluation.splits import shuffled, stratified_folds, stratified_split
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -24,3 +24,13 @@ def test_strata_keep_their_shares(seed):
 
 def test_the_order_never_changes_between_versions():
     assert "".join(shuffled("abcdef", 0)) == "fdacbe"
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_folds_hold_everyone_once_and_each_stratum_evenly(seed):
+    strata = {
+        str(number): str(kind) for number, kind in enumerate(np.random.default_rng(seed).integers(3, size=50))
+    }
+    folds = stratified_folds(strata, 4, seed)
+    assert sorted(id for fold in folds for id in fold) == sorted(strata)
+    assert all(np.ptp([sum(strata[id] == kind for id in fold) for fold in folds]) <= 1 for kind in "012")

@@ -14,6 +14,7 @@ from tensorboardX.proto.event_pb2 import Event
 from gaitav.errors import GaitavError
 from gaitav.gait import sweep as sweep_module
 from gaitav.gait.classifier import Recipe
+from gaitav.gait.joint import load_walker
 from gaitav.gait.per_experiment import PerExperiment
 from gaitav.gait.protocol import Protocol
 from gaitav.gait.results import Ages, Predictions, Scored, SplitResult
@@ -67,7 +68,7 @@ def test_traced_settings_compile_once_and_the_others_by_shape(finished, corpus):
 def test_each_split_is_won_on_validation_by_what_a_single_run_gives(finished, tmp_path):
     sweep, folder, results, _ = finished
     alone = {}
-    for name, (corpus, splits, method, protocol) in list(sweep.plans.items())[1:]:
+    for name, (corpus, splits, method, protocol, _) in list(sweep.plans.items())[1:]:
 
         def train(*arguments, name=name):
             return train_runs(*arguments, tmp_path / name)
@@ -225,3 +226,8 @@ def test_the_stored_flags_repeat_a_winner_from_another_folder(ou_isir_copy, tmp_
     command("gait", tmp_path / "elsewhere", f"--flagfile={flag_file}", "--out_dir=again")
     assert (tmp_path / "elsewhere/again/flags.txt").read_text() == flag_file.read_text()
     assert rows(tmp_path / "elsewhere/again/ages.csv") == rows(tmp_path / "sweep/ages.csv")
+    winner, again = load_walker(tmp_path / "sweep", 0, "years"), load_walker(tmp_path / "elsewhere/again", 0)
+    assert winner.sizes == again.sizes
+    jax.tree.map(np.testing.assert_array_equal, winner[1:], again[1:])
+    with pytest.raises(GaitavError, match="no winner of gender_all for split 0"):
+        load_walker(tmp_path / "sweep", 0, "gender_all")

@@ -8,7 +8,8 @@ import soundfile
 from PIL import Image
 
 from gaitav.errors import GaitavError
-from gaitav.io.media import is_image, limits, read_audio, read_frames, read_image, track_kinds
+from gaitav.io import limits
+from gaitav.io.media import is_image, read_audio, read_frames, read_image, track_kinds
 
 RNG = np.random.default_rng(0)
 PICTURE = RNG.integers(0, 256, (24, 32, 3), dtype=np.uint8)

@@ -13,12 +13,13 @@ import soundfile
 from PIL import Image
 
 from gaitav.commands import main
+from gaitav.fusion import bayes_rule
 from gaitav.gait.simulator import simulate_recordings
 from gaitav.gait.walker import predict_walks
 from gaitav.pipeline import Reading, predict_files, read_manifest
 from gaitav.pipeline.expectation import expected_errors
 from gaitav.pipeline.inspection import inspect_file
-from gaitav.pipeline.weights import fit_weights, fused
+from gaitav.pipeline.weights import fit_weights
 from gaitav.report.card import card_page
 
 
@@ -119,7 +120,7 @@ def test_a_row_fuses_whichever_modalities_it_has(model, capsys, tmp_path, study)
     assert [row["used"] for row in rows] == ["gait", "voice", "face", "gait+voice+face", "voice"]
     *alone, together, partial = (float(row["p_male"]) for row in rows)
     assert together == pytest.approx(
-        fused(np.array([alone]), np.array([*model.card["weights"].values()]))[0], abs=1e-4
+        bayes_rule(np.array([alone]), np.array([*model.card["weights"].values()]))[0], abs=1e-4
     )
     assert (code, partial, rows[-1]["subject"]) == (1, alone[1], "01")
     assert "absent.png: no such" in rows[-1]["note"]

@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 from gaitav.errors import GaitavError
-from gaitav.io.media.limits import local_file
+from gaitav.io.limits import local_file
 
 __all__ = ["TABLE_SUFFIXES", "Member", "is_bundle", "open_members", "table_files"]
 

@@ -22,7 +22,7 @@ from gaitav.io.inertial.units import (
     acceleration_unit,
     rotation_unit,
 )
-from gaitav.io.media.limits import FilePath
+from gaitav.io.limits import FilePath
 from gaitav.io.recordings import SAMPLE_RATE
 
 __all__ = ["MAX_HOURS", "Motion", "Stretch", "read_motion"]

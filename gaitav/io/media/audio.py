@@ -9,8 +9,8 @@ import numpy as np
 from jaxtyping import Float32
 
 from gaitav.errors import GaitavError
+from gaitav.io.limits import MAX_SECONDS, FilePath, check_seconds
 from gaitav.io.media.container import open_container, packets, select_track
-from gaitav.io.media.limits import MAX_SECONDS, FilePath, check_seconds
 
 __all__ = ["audio_format", "read_audio"]
 

@@ -9,7 +9,7 @@ from av.container import InputContainer
 from av.stream import Disposition, Stream
 
 from gaitav.errors import GaitavError
-from gaitav.io.media.limits import FilePath, check_seconds, local_file
+from gaitav.io.limits import FilePath, check_seconds, local_file
 from gaitav.io.media.truncation import cut_short, stated_seconds
 
 __all__ = ["open_container", "packets", "select_track", "track_kinds"]

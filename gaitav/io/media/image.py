@@ -8,7 +8,7 @@ from jaxtyping import UInt8
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from gaitav.errors import GaitavError
-from gaitav.io.media.limits import MAX_PIXELS, FilePath, check_pixels, local_file
+from gaitav.io.limits import MAX_PIXELS, FilePath, check_pixels, local_file
 
 __all__ = ["is_image", "read_image"]
 

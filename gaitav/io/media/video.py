@@ -10,10 +10,11 @@ import numpy as np
 from jaxtyping import UInt8
 
 from gaitav.errors import GaitavError
+from gaitav.io.limits import MAX_PIXELS, MAX_SECONDS, FilePath, check_pixels
 from gaitav.io.media.container import open_container, packets, select_track
-from gaitav.io.media.limits import MAX_PIXELS, MAX_SECONDS, FilePath, check_pixels
+from gaitav.io.media.image import is_image, read_image
 
-__all__ = ["read_frames"]
+__all__ = ["read_frames", "read_pictures"]
 
 
 def read_frames(
@@ -40,6 +41,11 @@ def read_frames(
     if not frames:
         raise GaitavError(f"{path}: the video track holds no frame that can be decoded")
     return np.stack(frames)
+
+
+def read_pictures(path: FilePath, count: int = 5) -> list[UInt8[np.ndarray, "height width 3"]]:
+    """A photo, or `count` frames spread over a video."""
+    return [read_image(path)] if is_image(path) else list(read_frames(path, count))
 
 
 def _plan(index: list[tuple[int | None, bool, bool]], count: int) -> deque[tuple[int, int]]:

@@ -1,4 +1,4 @@
-"""What the media readers agree to open. Sizes are checked on a file's header, before decoding."""
+"""What the readers of media and sensor files agree to open. Sizes are checked on a file's header, before decoding."""
 
 import os
 from pathlib import Path

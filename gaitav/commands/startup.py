@@ -1,0 +1,33 @@
+"""Sets a command's process up. The library never does any of this. Importing this module loads no other library."""
+
+import atexit
+import gc
+
+from gaitav.io.cache import cache_dir
+
+__all__ = ["configure_jax", "configure_python", "configure_tfds"]
+
+
+def configure_python() -> None:
+    """Collects garbage rarely, and not at exit. Imports and tracing make many objects that all stay alive."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+
+
+def configure_jax() -> None:
+    """A device for each core, and a cache of compiled programs. Call it before any JAX operation."""
+    import jax
+
+    from gaitav.parallel import usable_cores
+
+    if jax.config.values["jax_num_cpu_devices"] < 0:
+        jax.config.update("jax_num_cpu_devices", usable_cores())
+    if jax.config.values["jax_compilation_cache_dir"] is None:
+        jax.config.update("jax_compilation_cache_dir", str(cache_dir() / "compiled"))
+        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.02)
+
+
+def configure_tfds() -> None:
+    import tensorflow_datasets as tfds
+
+    tfds.disable_progress_bar()
