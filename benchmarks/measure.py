@@ -33,7 +33,7 @@ def timed(function: Callable, *arguments: Any) -> tuple[Any, float]:
     started = time.perf_counter()
     result = function(*arguments)
     if jax := sys.modules.get("jax"):
-        jax.block_until_ready(result)
+        jax.block_until_ready(jax.live_arrays())  # searching a large result for its arrays would take time
     return result, time.perf_counter() - started
 
 

@@ -12,7 +12,7 @@ from absl import app, flags, logging
 
 from gaitav.cluster import Cluster, join_cluster, process_number, sharing_faults
 from gaitav.commands.console import progress_bar
-from gaitav.commands.startup import configure_jax, configure_tfds
+from gaitav.commands.startup import configure_jax
 from gaitav.errors import GaitavError
 from gaitav.io.paths import AnyPath, as_path
 from gaitav.report.tables import Table, as_text
@@ -181,6 +181,5 @@ def run(main: Callable[..., None], arguments: Sequence[str] = ()) -> None:
 
 def configure_libraries(cluster: Cluster | None = None) -> None:
     """A JAX device for each core, and a cache of compiled programs. Call it before any JAX operation."""
-    configure_tfds()
     configure_jax()
     join_cluster(cluster or Cluster())

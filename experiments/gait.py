@@ -17,7 +17,7 @@ from experiments import cli
 from gaitav.cluster import Cluster, process_number
 from gaitav.gait.classifier import Recipe
 from gaitav.gait.experiment import Plan, plan_experiment, run_experiment
-from gaitav.gait.joint import BEST, FAST, Joint
+from gaitav.gait.joint import PRESETS, Joint
 from gaitav.gait.per_experiment import PerExperiment
 from gaitav.gait.plugins import load_module
 from gaitav.gait.protocol import Protocol, possible_experiments
@@ -35,8 +35,7 @@ from gaitav_datasets.synthetic_gait import SyntheticGait
 FLAGS = flags.FLAGS
 MODELS: dict[str, list[Any]] = {
     "sun": [SunSizes(), Recipe()],
-    "best": [BEST.sizes, BEST.recipe],
-    "fast": [FAST.sizes, FAST.recipe],
+    **{name: [preset.sizes, preset.recipe] for name, preset in PRESETS.items()},
 }
 MODEL_FLAGS = {name for preset in MODELS.values() for config in preset for name in vars(config)}
 
@@ -94,7 +93,7 @@ def model_configs() -> list[Any]:
 def load_method() -> PerExperiment | Joint:
     configs = model_configs()
     cli.refuse_flags(sorted(MODEL_FLAGS.difference(*map(vars, configs))), f"the model {FLAGS.model}")
-    if FLAGS.model in ("best", "fast"):
+    if FLAGS.model in PRESETS:
         return Joint(*configs)
     cli.refuse_flags(["training_parts"], f"the model {FLAGS.model}")
     return PerExperiment(
@@ -138,7 +137,7 @@ def main() -> None:
     plan = plan_experiment(corpus, named_seeds(), method, load_protocol(corpus), FLAGS.splits_file)
     flag_file = cli.flag_file("experiments.gait", resolved_settings(corpus, plan.protocol))
     out_dir = as_path(FLAGS.out_dir or default_run_dir("gait", plan.settings))
-    announce(plan, out_dir)
+    announce(plan, out_dir, f"Model: {method.title}")
     with cli.progress_bar("Training", "step") as on_progress:
         results = run_experiment(plan, out_dir, None, execution, on_progress, flag_file)
     cli.print_results(gait_tables(results), plan.source, out_dir)

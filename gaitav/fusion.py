@@ -31,7 +31,7 @@ def log_odds(probabilities: np.ndarray) -> np.ndarray:
     return np.log(clipped) - np.log1p(-clipped)
 
 
-def _from_log_odds(values: np.ndarray) -> np.ndarray:
+def _from_log_odds(values: np.ndarray | np.floating) -> np.ndarray:
     return np.asarray(1 / (1 + np.exp(-values)))  # importing scipy's expit would slow every prediction
 
 

@@ -13,6 +13,7 @@ from jax.sharding import Mesh, NamedSharding, PartitionSpec
 from gaitav.errors import GaitavError
 
 __all__ = [
+    "compiler_options",
     "local_share",
     "map_runs",
     "replicate",
@@ -28,6 +29,11 @@ _AXIS = "runs"
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def compiler_options(platform: str) -> dict[str, Any]:
+    """For an outermost `jit`. On a CPU, LLVM's higher levels take up to half as long again, for code no faster."""
+    return {"xla_backend_optimization_level": 1} if platform == "cpu" else {}
 
 
 def run_mesh(devices: Sequence[Any] | None = None) -> Mesh:
@@ -80,6 +86,7 @@ def map_runs(function: Callable, mesh: Mesh, donate: bool = False) -> Callable:
     return jax.jit(
         lambda shared, *arguments: sharded(shared, arguments),
         donate_argnums=(1,) if donate else (),
+        compiler_options=compiler_options(mesh.devices.flat[0].platform),
     )
 
 

@@ -14,7 +14,7 @@ PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
         ("tutorial", "answer", (3, 1)),
         ("gait", "logits", (1, 2)),
         ("speech", "voiced", (98, 38)),
-        ("sweeps", "ranked", (3, 7)),
+        ("sweeps", "ranked", (3, 8)),
     ],
 )
 def test_the_manuals_code_runs(tmp_path, monkeypatch, page, name, shape):

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import logging
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 import filelock
 import numpy as np
 import tensorflow_datasets as tfds
+from tensorflow_datasets.core.utils import tqdm_utils
 
 from gaitav.errors import GaitavError
 from gaitav.io.cache import cache_dir
@@ -48,7 +50,8 @@ class FingerprintedBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=Tr
     def __init__(self, *, fingerprint: str, data_dir: str | Path | None = None, **kwargs: Any) -> None:
         self.fingerprint = fingerprint
         self._root = Path(data_dir or cache_dir() / "datasets") / fingerprint[:32]
-        super().__init__(data_dir=self._root, **{**kwargs, "file_format": "array_record"})
+        with _quiet():
+            super().__init__(data_dir=self._root, **{**kwargs, "file_format": "array_record"})
 
     def _split_generators(self, dl_manager: tfds.download.DownloadManager) -> dict[str, Any]:
         return {"everyone": self._generate_examples()}
@@ -64,10 +67,22 @@ class FingerprintedBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=Tr
 
     def examples(self) -> Iterator[dict[str, Any]]:
         """Prepares the data set if need be, and yields its examples, shuffled, with text as `str`."""
-        with contextlib.redirect_stdout(io.StringIO()):  # TFDS prints where its cache is
+        with _quiet():
             self.download_and_prepare()
         for example in self.as_data_source("everyone"):
             yield {name: _plain(value) for name, value in example.items()}
+
+
+@contextlib.contextmanager
+def _quiet() -> Iterator[None]:
+    """TFDS warns of a cache that is still empty, prints where it is, and draws bars. The library never prints."""
+    logger = logging.getLogger("absl")
+    with contextlib.ExitStack() as restore, contextlib.redirect_stdout(io.StringIO()):
+        restore.callback(logger.setLevel, logger.level)
+        restore.callback(tfds.display_progress_bar, tqdm_utils._active)  # which has no getter
+        logger.setLevel(logging.ERROR)
+        tfds.disable_progress_bar()
+        yield
 
 
 def _plain(value: Any) -> Any:

@@ -13,7 +13,7 @@ import numpy as np
 
 from gaitav.audio.framing import DEFAULT_FRAMING, Rate, check_waveform, unit_scale
 from gaitav.errors import GaitavError
-from gaitav.parallel import usable_cores
+from gaitav.parallel import compiler_options, usable_cores
 
 __all__ = ["extract"]
 
@@ -63,7 +63,11 @@ class _Buffers(threading.local):
         return waveforms, lengths
 
 
-@functools.partial(jax.jit, static_argnums=(0, 1, 2))
+@functools.cache
+def _compiled_run() -> Callable:
+    return jax.jit(_run, static_argnums=(0, 1, 2), compiler_options=compiler_options(jax.default_backend()))
+
+
 def _run(
     function: Callable[..., Any], sample_rate: Rate, settings: tuple, waveforms: Any, lengths: Any
 ) -> Any:
@@ -117,7 +121,8 @@ def extract(
 
     def run(size: int, batch: dict[int, np.ndarray]) -> None:
         padded = buffers.fill(list(batch.values()), rows(size), size)
-        leaves, tree = jax.tree.flatten(_run(function, sample_rate, tuple(sorted(settings.items())), *padded))
+        computed = _compiled_run()(function, sample_rate, tuple(sorted(settings.items())), *padded)
+        leaves, tree = jax.tree.flatten(computed)
         if any(leaf.shape[1:2] != (framing.count(size, sample_rate),) for leaf in leaves):
             raise GaitavError(f"function must return arrays with a row for each frame of {framing}")
         leaves = [np.asarray(leaf) for leaf in leaves]

@@ -135,8 +135,8 @@ _FINDINGS = (
 def check_findings(scores: Scores) -> list[dict[str, Any]]:
     """Each finding's `claim`, its `differences` in points, how many are `agreeing`, and a `verdict`.
 
-    The verdict is "holds", "partly" or "fails", by the means over draws and with no test of significance;
-    or "not tested", where the run lacks a system or a condition that the finding is about.
+    The verdict is "holds", "partly", "tied" or "fails", by the means over draws and with no test of
+    significance; or "not tested", where the run lacks a system or a condition that the finding is about.
     """
     checked = []
     for claim, compare, agrees in _FINDINGS:
@@ -146,6 +146,8 @@ def check_findings(scores: Scores) -> list[dict[str, Any]]:
             differences = {}
         agreeing = sum(map(agrees, differences.values()))
         verdict = "holds" if agreeing == len(differences) else "partly" if agreeing else "fails"
+        if not agreeing and all(abs(points) < _ROUNDING for points in differences.values()):
+            verdict = "tied"
         checked.append(
             {
                 "claim": claim,

@@ -5,7 +5,7 @@ import gc
 
 from gaitav.io.cache import cache_dir
 
-__all__ = ["configure_jax", "configure_python", "configure_tfds"]
+__all__ = ["configure_jax", "configure_python"]
 
 
 def configure_python() -> None:
@@ -25,9 +25,3 @@ def configure_jax() -> None:
     if jax.config.values["jax_compilation_cache_dir"] is None:
         jax.config.update("jax_compilation_cache_dir", str(cache_dir() / "compiled"))
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.02)
-
-
-def configure_tfds() -> None:
-    import tensorflow_datasets as tfds
-
-    tfds.disable_progress_bar()

@@ -2,14 +2,13 @@
 
 import argparse
 import importlib
-import logging
 import sys
 from pathlib import Path
 from typing import Any
 
 from gaitav.commands.console import progress_bar
 from gaitav.commands.flags import define_settings, settings_from
-from gaitav.commands.startup import configure_jax, configure_tfds
+from gaitav.commands.startup import configure_jax
 from gaitav.errors import GaitavError
 from gaitav.io.inertial import Hints
 from gaitav.io.models import CARD_FILE, check_destination
@@ -66,8 +65,6 @@ def _data(flags: argparse.Namespace) -> Any:
             raise GaitavError(f"--{name} does not apply to {flags.dataset or 'a manifest'}")
     if flags.manifest:
         return read_manifest(flags.manifest)
-    configure_tfds()
-    logging.getLogger("absl").setLevel(logging.ERROR)  # TFDS narrates every step
     builder = getattr(importlib.import_module(f"gaitav_datasets.{flags.dataset}"), _BUILDERS[flags.dataset])
     if flags.dataset == "ou_isir":  # as in the experiment, `best` also learns from the slope walks
         more = None if flags.gait_model == "best" else ()

@@ -42,8 +42,8 @@ def compare_runs(a: StoredRun, b: StoredRun, systems: tuple[str, str] | None = N
         if differing := in_a ^ in_b:
             split, subject, role = first = min(differing)
             raise GaitavError(
-                f"{both} have different splits: only in {a.folder if first in in_a else b.folder} "
-                f"is {subject} a {role} subject of split {split}"
+                f"{both} have different splits or data: subject {subject} has the role {role} in split {split} "
+                f"of {a.folder if first in in_a else b.folder} alone"
             )
     trained = {name: sum(role == "train" for *_, role in a.roles[name]) for name in shared}
     first_run, second_run = (a.judged, b.judged) if not systems else map(_of_system, (a, b), systems)

@@ -31,6 +31,9 @@ def mean_interval(
     `(1 / J + test_to_train) s^2` for J splits whose means have variance `s^2`. It includes what other training
     subjects and seeds would change, and needs two splits.
 
+    Decisions that are all alike have no variance, yet few subjects prove little. So for values of 1, 0 and -1, the
+    margin is at least the share of subjects that Wilson's interval leaves open when none of them was met.
+
     Args:
       values: one for each test recording of each split, such as 1 for a right decision, or a paired difference.
       splits: each value's split.
@@ -50,6 +53,8 @@ def mean_interval(
     margin = _margin(np.sum(influences**2) * len(influences) / (len(influences) - 1), len(influences))
     if len(means) > 1:
         margin = max(margin, _margin((1 / len(means) + test_to_train) * means.var(ddof=1), len(means)))
+    if np.isin(values, (-1, 0, 1)).all():
+        margin = max(margin, share_interval(0.0, len(influences)).high)
     return Interval(mean, mean - margin, mean + margin)
 
 

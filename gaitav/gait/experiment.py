@@ -49,7 +49,7 @@ class Plan(NamedTuple):
     def source(self) -> str:
         counts = f"{len(self.corpus.subjects)} subjects, {len(self.corpus.recordings)} recordings"
         source = f"{self.corpus.description}: {counts}, {len(self.corpus.excluded)} left out."
-        more = f" Of {len(self.corpus.training_only)} more walks, the training subjects' also train."
+        more = f" {len(self.corpus.training_only)} more walks serve for training only, where their subject trains."
         return source + (more if self.corpus.training_only else "")
 
     @property
@@ -127,6 +127,8 @@ def summarise_run(plan: Plan, scored: Scored, mesh: Mesh | None, seconds: float)
     results: dict[str, Any] = {
         "config": {**settings, **dataclasses.asdict(plan.protocol), **unused},
         "training": {
+            "model": plan.method.title,
+            "networks": scored.networks,
             "device_kind": devices[0].device_kind,
             "devices": len(devices),
             "processes": len({device.process_index for device in devices}),

@@ -24,7 +24,7 @@ from gaitav.io.recordings import SAMPLE_RATE, Corpus, fingerprint_corpus
 from gaitav.io.runs import claim_run, read_results
 from gaitav.progress import OnProgress, ignore_progress
 
-__all__ = ["BEST", "FAST", "FittedWalker", "Joint", "fit_walker", "load_walker"]
+__all__ = ["BEST", "FAST", "PRESETS", "FittedWalker", "Joint", "fit_walker", "load_walker"]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -33,6 +33,17 @@ class Joint:
     recipe: WalkRecipe = dataclasses.field(default_factory=WalkRecipe)
 
     shortest = SAMPLE_RATE
+
+    @property
+    def title(self) -> str:
+        """The nearer of `best` and `fast`, with the settings that differ from it."""
+        own = self.describe()
+        changes = {
+            name: [f"{key}={own[key]}" for key, value in preset.describe().items() if own[key] != value]
+            for name, preset in PRESETS.items()
+        }
+        name = min(changes, key=lambda name: len(changes[name]))
+        return f"{name}, with {', '.join(changes[name])}" if changes[name] else name
 
     def describe(self) -> dict[str, Any]:
         return {"name": "joint", **dataclasses.asdict(self.sizes), **dataclasses.asdict(self.recipe)}
@@ -80,7 +91,10 @@ class Joint:
                 }
                 results[name, seed] = SplitResult(predictions, progress, epochs)
         steps = sum(len(member.loss) for ensemble in ensembles.values() for member in ensemble.progress)
-        return Scored(results, steps, ages, {seed: ensembles[_name(seed)].slopes for seed in splits})
+        networks = sum(len(ensemble.progress) for ensemble in ensembles.values())
+        return Scored(
+            results, steps, networks, ages, {seed: ensembles[_name(seed)].slopes for seed in splits}
+        )
 
 
 BEST = Joint()
@@ -90,6 +104,7 @@ FAST = Joint(
         members=1, steps=448, batch_size=48, learning_rate=0.012, dropout_rate=0.0, channel_dropout=0.0
     ),
 )
+PRESETS = {"best": BEST, "fast": FAST}
 
 
 class FittedWalker(NamedTuple):

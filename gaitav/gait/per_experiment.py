@@ -34,6 +34,10 @@ class PerExperiment:
         """Samples that a recording needs."""
         return self.recipe.window
 
+    @property
+    def title(self) -> str:
+        return self.describe()["name"]
+
     def describe(self) -> dict[str, Any]:
         if type(self.module) is SunNetwork:
             model = {"name": "sun", **dataclasses.asdict(self.module.sizes)}
@@ -76,7 +80,7 @@ class PerExperiment:
             key: _split_result(windows, labels[run.settings["task"]], roles[key], run, outcome)
             for (key, run), outcome in zip(runs.items(), outcomes, strict=True)
         }
-        return Scored(results, sum(run.steps for run in runs.values()))
+        return Scored(results, sum(run.steps for run in runs.values()), len(runs))
 
 
 def _split_result(

@@ -15,7 +15,9 @@ __all__ = ["describe_module", "load_module"]
 def load_module(name: str) -> nn.Module:
     """Imports a Flax module, or a class or function that makes one when called without arguments."""
     if ":" not in name:
-        raise GaitavError(f"unknown model {name!r}: name a built-in one, or your own as package.module:Class")
+        raise GaitavError(
+            f"unknown model {name!r}: name sun, best, fast, or your own as package.module:Class"
+        )
     try:
         found = pkgutil.resolve_name(name)
     except (ImportError, AttributeError, ValueError) as error:

@@ -53,6 +53,7 @@ class Scored(NamedTuple):
 
     experiments: Mapping[tuple[str, int], SplitResult]  # by name and seed
     steps: int
+    networks: int
     ages: Mapping[int, Mapping[str, Ages]] = {}  # by seed, then role
     calibration: Mapping[int, np.ndarray] = {}  # by seed
 

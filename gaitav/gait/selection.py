@@ -45,12 +45,15 @@ class Winners:
     def names(self) -> dict[tuple[str, int], str]:
         return {key: trial for key, (_, trial, _) in self._best.items()}
 
-    def scored(self, steps: int) -> Scored:
+    def scored(self, steps: int, networks: int) -> Scored:
         """As if one method had made them. Its validation figures would flatter it, so they are left out."""
         tested = {key: result for key, (*_, result) in self._best.items()}
         experiments = {key: result for key, result in tested.items() if key[0] != YEARS}
         return Scored(
-            experiments, steps, {seed: ages for (task, seed), ages in tested.items() if task == YEARS}
+            experiments,
+            steps,
+            networks,
+            {seed: ages for (task, seed), ages in tested.items() if task == YEARS},
         )
 
 

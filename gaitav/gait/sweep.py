@@ -161,9 +161,9 @@ def run_sweep(
             raise GaitavError(
                 f"every trial diverged, so no figures are computed. The last, at {summary['diverged']}"
             )
-        best = winners.scored(sum(summary.get("steps", 0) for summary in summaries.values()))
+        best = winners.scored(*(sum(s.get(n, 0) for s in summaries.values()) for n in ("steps", "networks")))
         results = summarise_run(sweep.first, best, mesh, time.monotonic() - started)
-        results["config"]["model"] = sweep.fixed
+        results["config"]["model"], results["training"]["model"] = sweep.fixed, "each split's winner"
         results["sweep"] = _summarise_sweep(sweep, summaries.values(), winners.names)
         write_outputs(folder, sweep.first.corpus, best, results, sweep_report)
     return results
@@ -190,6 +190,7 @@ def _summarise_trial(scored: Scored, merits: Mapping[tuple[str, int], Merit]) ->
     costs = [merit.cost for (task, _), merit in merits.items() if task != YEARS]
     return {
         "steps": scored.steps,
+        "networks": scored.networks,
         "cost": np.mean(costs, axis=0).tolist(),
         "overall": summarise([float(np.mean(values)) for values in by_seed.values()]),
         "validation": {task: summarise(values) for task, values in by_task.items()},

@@ -24,7 +24,7 @@ _WARM_UP_SHARE = 0.1
 
 @dataclasses.dataclass(frozen=True)
 class WalkRecipe:
-    members: int = setting(8, "Networks in a split's ensemble.", 1, 1000)
+    members: int = setting(8, "Networks in a split's ensemble, at least: see calibration_subjects.", 1, 1000)
     calibration_subjects: int = setting(
         30, "On small data, members are added, up to 8, until this many are held out.", 0, 10**6
     )

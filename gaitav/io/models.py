@@ -113,6 +113,10 @@ def _read_index(folder: Path) -> dict[str, Any]:
         index = json.loads((folder / _INDEX_FILE).read_bytes())
     except (OSError, ValueError) as error:
         cause = error.strerror if isinstance(error, OSError) else "damaged"
+        if (folder / "run.json").exists():
+            raise GaitavError(
+                f"{folder} is an experiment's run, not a model: gaitav train writes one"
+            ) from error
         raise GaitavError(f"{folder} is not a gaitav model ({_INDEX_FILE}: {cause})") from error
     if not isinstance(index, dict) or index.get("kind") != _KIND:
         raise GaitavError(f"{folder} is not a gaitav model ({_INDEX_FILE} is another program's)")

@@ -18,6 +18,7 @@ __all__ = [
     "MAX_TABLE_BYTES",
     "SEPARATORS",
     "Row",
+    "decode",
     "number",
     "read_table",
     "read_text",
@@ -39,18 +40,23 @@ class Row(NamedTuple):
     remarks: dict[str, str]  # by column, what its header says in brackets
 
 
+def decode(content: bytes) -> charset_normalizer.CharsetMatch | None:
+    readings = charset_normalizer.from_bytes(content)
+    # A few accents fit many code pages, and Excel's Western one is then the likeliest.
+    likely = [each for each in readings if {"utf_8", "utf_16", "cp1252"} & set(each.could_be_from_charset)]
+    return likely[0] if likely else readings.best()
+
+
 def read_text(path: AnyPath, max_bytes: int = MAX_TABLE_BYTES) -> str:
     try:
         if path.stat().st_size > max_bytes:
             raise GaitavError(f"{path}: larger than the limit of {max_bytes // 10**6} MB")
-        readings = charset_normalizer.from_bytes(path.read_bytes())
+        decoded = decode(path.read_bytes())
     except OSError as error:
         raise GaitavError(f"{path}: {error.strerror or 'no such file'}") from error
-    if not readings:
+    if decoded is None:
         raise GaitavError(f"{path}: not a text file")
-    # A few accents fit many code pages, and Excel's Western one is then the likeliest.
-    likely = [each for each in readings if {"utf_8", "utf_16", "cp1252"} & set(each.could_be_from_charset)]
-    return str((likely or readings)[0])
+    return str(decoded)
 
 
 def read_table(

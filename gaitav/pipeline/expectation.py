@@ -11,6 +11,8 @@ from gaitav.io.recordings import ADULT_AGE, AGE_BANDS, Subject
 
 __all__ = ["expected_errors"]
 
+_FEWEST = 5  # subjects of an age band; the figure of fewer says nothing, but about those very people
+
 
 def expected_errors(subjects: Sequence[Subject], answers: np.ndarray) -> dict[str, dict[str, dict[str, Any]]]:
     """By task, then by group: the mean error, its 95% interval, and how many subjects it rests on.
@@ -27,7 +29,8 @@ def expected_errors(subjects: Sequence[Subject], answers: np.ndarray) -> dict[st
     bands = np.array([subject.age_band for subject in subjects])
     for band in AGE_BANDS:
         for gender in ("female", "male", ""):
-            groups[f"{gender or 'gender unknown'}, aged {band}"] = (genders == gender) & (bands == band)
+            if len(set(ids[group := (genders == gender) & (bands == band)])) >= _FEWEST:
+                groups[f"{gender or 'gender unknown'}, aged {band}"] = group
     decisions = decide(np.nan_to_num(answers[:, :2]))
     tasks = {
         "gender": (decisions[:, 0] != (genders == "male"), genders != ""),

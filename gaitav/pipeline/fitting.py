@@ -93,7 +93,7 @@ def fit_gait(
     on_progress: OnProgress,
 ) -> Fitted:
     """An ensemble whose members each hold other subjects out. A label that too few subjects have is not learned."""
-    from gaitav.gait.joint import BEST, FAST, fit_walker
+    from gaitav.gait.joint import PRESETS, fit_walker
     from gaitav.pipeline.gait import GaitSystem, pooled
 
     people = list({subject.id: subject for subject in subjects}.values())
@@ -109,7 +109,7 @@ def fit_gait(
     walks = [walk for file in files for walk in file]
     recordings = [Recording(str(n), subjects[owner], walks[n]) for n, owner in enumerate(owners.tolist())]
 
-    method = BEST if training.gait_model == "best" else FAST
+    method = PRESETS[training.gait_model]
     recipe = dataclasses.replace(method.recipe, steps=training.gait_steps or method.recipe.steps)
     with tempfile.TemporaryDirectory(prefix="gaitav-") as folder:
         corpus = Corpus("", recordings, training_only=training_only)

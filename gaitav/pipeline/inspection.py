@@ -110,4 +110,5 @@ def _listed(spans: Sequence[tuple[float, float]]) -> str:
         return "none"
     shown = ", ".join(f"{start:.2f}-{stop:.2f} s" for start, stop in spans[:_LISTED])
     total = sum(stop - start for start, stop in spans)
-    return f"{len(spans)}, {total:.1f} s in all: {shown}{', ...' if len(spans) > _LISTED else ''}"
+    count = f"{len(spans)} stretch{'es' * (len(spans) > 1)}"
+    return f"{total:.1f} s in {count}: {shown}{', ...' if len(spans) > _LISTED else ''}"

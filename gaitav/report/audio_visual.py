@@ -20,9 +20,7 @@ Results = Mapping[str, Any]
 
 _GROUPS = ("all", "known", "unknown")
 _FIGURE_2 = ("f0", "plp9_delta", "plp13_delta", PLP, "f0_plp_joint", "f0_plp_sum")
-_BARS = (
-    "All test subjects. Numbers belong to the narrow bars; whiskers are their standard deviation over draws."
-)
+_BARS = "All test subjects. Numbers belong to the narrow bars; any whiskers are their standard deviation over draws."
 _UNDECIDED = (
     "An undecided file has no voiced speech or no face. It counts with a probability of 0.5, read as female."
 )
@@ -92,6 +90,8 @@ def _file_table(
 def _findings_table(results: Results, with_evidence: bool) -> Table:
     rows = []
     for finding in results["findings"]:
+        if not (finding["differences"] or with_evidence):
+            continue
         differences = finding["differences"]
         evidence = "; ".join(f"{name}: {points:+.1f}" for name, points in differences.items())
         if len(differences) > 4:
@@ -181,16 +181,21 @@ def summary_tables(results: Results) -> list[Table]:
     fused = [pair._replace(tuned=tuned).name for pair in _pairs(results) for tuned in (False, True)]
     systems = [*results["config"]["systems"], *fused]
     known = _file_table(results, "known", "File accuracy, subjects known from training", systems, ["known"])
+    findings = _findings_table(results, with_evidence=False)
     return [
         *([known] if _any_known(results) else []),
         _file_table(results, "unknown", "File accuracy, unknown subjects", systems, ["unknown"]),
-        _findings_table(results, with_evidence=False),
+        *([findings] if findings.rows else []),
         headline_table(results),
     ]
 
 
 def build_report(results: Results, face_pictures: Mapping[str, np.ndarray]) -> Report:
-    items: list[Table | Plot] = [_findings_table(results, with_evidence=True), _sets_table(results)]
+    items: list[Table | Plot] = [
+        headline_table(results),
+        _findings_table(results, with_evidence=True),
+        _sets_table(results),
+    ]
     share = "Half" if _any_known(results) else "None"
     notes = [
         f"The experiments of Pronobis and Magimai.-Doss. {share} of the test subjects are known from training."
@@ -205,14 +210,17 @@ def build_report(results: Results, face_pictures: Mapping[str, np.ndarray]) -> R
         items.append(
             Plot("faces", "Mean face, eigenfaces and fisherface", face_sheet(face_pictures), caption)
         )
-    if fused := [fusion.name for fusion in fusions(results["config"]["systems"])]:
+    if fused := fusions(results["config"]["systems"]):
         rules = {"Product rule": {"rule": "product"}, "Sum rule": {}}
         items += _fusion_items(results, "fig4_rules", "Fig. 4: fusion rules, with equal weights", rules)
         weights = {"Equal weights": {}, "Tuned weights": {"tuned": True}}
         items += _fusion_items(results, "fig5_weights", "Fig. 5: weights, with the sum rule", weights)
-        items.append(_file_table(results, "all_fusions", "File accuracy of every fusion", fused, _GROUPS))
+        for rule, tuned in dict.fromkeys(fusion[2:] for fusion in fused):  # a table each, to fit a page
+            kind, names = "tuned" if tuned else "equal", [f.name for f in fused if f[2:] == (rule, tuned)]
+            title = f"File accuracy of every fusion: {rule} rule, {kind} weights"
+            items.append(_file_table(results, f"fusions_{rule}_{kind}", title, names, _GROUPS[1:]))
     if ours := [name for name in results["config"]["systems"] if name in ROBUST]:
-        items.append(_file_table(results, "robust", "File accuracy of the system robust", ours, _GROUPS))
+        items.append(_file_table(results, "robust", "File accuracy of the system robust", ours, _GROUPS[1:]))
         notes.append("The system robust is ours. Unlike the paper's, it uses no development data.")
     items += unknown_items(results)
     return Report("Gender from voice and face", results["data"]["source"], items, notes)

@@ -35,8 +35,7 @@ def nested_bars(panels: Mapping[str, Sequence[Bar]], wide: str, narrow: str) -> 
             spread = 100 * (bar.narrow["std"] or 0)
             axes.bar(place, 100 * bar.wide["mean"], 0.85, color=colour, alpha=0.35)
             axes.bar(place, top, 0.38, color=colour, yerr=spread or None, error_kw={"linewidth": 0.8})
-            height = max(top + spread, 100 * bar.wide["mean"]) + 0.5
-            axes.text(place, height, f"{top:.1f}", ha="center", va="bottom", fontsize=7.5)
+            axes.text(place, top + spread + 0.5, f"{top:.1f}", ha="center", va="bottom", fontsize=7.5)
         labels = [bar.label for bar in panel]
         axes.set_xticks(
             range(len(panel)), labels, rotation=45, ha="right", rotation_mode="anchor", fontsize=8.5

@@ -20,7 +20,7 @@ _SWEEP_LABELS = {
     "robust_face": "robust_face: the voice is missing",
     "robust_voice": "robust_voice: the face is missing",
 }
-_INTERVALS = "95% intervals allow for draws that share subjects. Without any error they shrink to a point."
+_INTERVALS = "95% intervals allow for draws that share subjects."
 
 
 def _headline(results: Results) -> list[str]:
@@ -73,7 +73,6 @@ def _sweep_items(sweep: Results) -> Iterator[Table | Plot]:
 
 
 def unknown_items(results: Results) -> Iterator[Table | Plot]:
-    yield headline_table(results)
     yield _gender_table(results)
     panels = {
         condition.capitalize(): {

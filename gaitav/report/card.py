@@ -23,7 +23,8 @@ _LIMITS = {
         "The labels are the two categories that the data recorded. They are not a person's identity, and an "
         "answer must not decide anything about a person.",
         "Recordings need their subjects' consent. The model derives from them, so their licence covers it.",
-        "Errors differ by group, and are highest for children. A group that is missing above is unmeasured.",
+        "Errors differ by group: gender is hardest for children, and age in years for older people. A group that is "
+        "missing above is unmeasured.",
     ],
     "gait": [
         "Gait: only straight walking is judged. The sensor may be turned any way, but must be worn where the "
@@ -71,7 +72,7 @@ def _notes(card: Card) -> Iterator[str]:
         yield f"Not trained on {modality}: {reason}."
     for modality, system in card["systems"].items():
         if lacking := [name for task, name in _TASKS.items() if task not in system["expected"]]:
-            yield f"No answer from {modality} for: {', '.join(lacking)}."
+            yield f"The {modality} system does not estimate: {'; '.join(lacking)}."
         if system["left_out"]:
             yield f"Unusable files left out of {modality}: {system['left_out']}."
     if card["fusion"]["tuned_on"]:
@@ -121,7 +122,9 @@ def _subgroups(card: Card) -> Table:
         if group != "everyone"
     ]
     columns = ["System", "Task", "Group", "Expected", "95% interval", "Subjects"]
-    return Table("subgroups", "Errors by subgroup", columns, rows, "Small groups have wide intervals.")
+    return Table(
+        "subgroups", "Errors by subgroup", columns, rows, "An age band needs five subjects to be listed."
+    )
 
 
 def _cells(task: str, figures: Mapping[str, Any], as_accuracy: bool) -> list[str]:

@@ -40,16 +40,22 @@ _PAPER = {
 
 
 def gait_report(results: Mapping[str, Any]) -> Report:
-    data, config = results["data"], results["config"]
+    data, config, training = results["data"], results["config"], results["training"]
     items: list[Any] = [*gait_tables(results), _errors_table(results), *gait_plots(results)]
     if data["excluded"]:
         items.append(
             Table("excluded", "Recordings left out", ["Recording", "Reason"], list(data["excluded"].items()))
         )
-    settings = {**config["model"], "seeds": config["seeds"], "data fingerprint": data["fingerprint"]}
-    rows = [("model" if name == "name" else name, _listed(value)) for name, value in settings.items()]
+    settings = {
+        "model": training["model"],
+        **{name: value for name, value in config["model"].items() if name != "name"},
+        "networks trained": training["networks"],
+        "seeds": config["seeds"],
+        "data fingerprint": data["fingerprint"],
+    }
+    rows = [(name, _listed(value)) for name, value in settings.items()]
     items.append(Table("settings", "Settings", ["Setting", "Value"], rows))
-    return Report("Gender and age from a walk", data["source"], items)
+    return Report("Gender and age from a walk", f"{data['source']} Model: {training['model']}.", items)
 
 
 def gait_tables(results: Mapping[str, Any]) -> list[Table]:
@@ -85,7 +91,7 @@ def _years_and_calibration(results: Mapping[str, Any]) -> Table:
 def _errors_table(results: Mapping[str, Any]) -> Table:
     measures = [(f"{name}, %", each["errors"], 100) for name, each in results["experiments"].items()]
     if "years" in results:
-        measures.append(("Age, years", results["years"]["errors"], 1))
+        measures.append(("Age error, years", results["years"]["errors"], 1))
     rows = []
     for band in measures[0][1]:
         for gender in ("female", "male", "unknown"):
@@ -95,7 +101,8 @@ def _errors_table(results: Mapping[str, Any]) -> Table:
                 rows.append([band, gender, str(subjects), *cells])
     columns = ["Age", "Gender", "Subjects", *(name for name, *_ in measures)]
     caption = (
-        "Wrong decisions on the test recordings of all splits together. Small groups' figures are rough."
+        f"The share of wrong decisions{', and the mean absolute error of age,' * ('years' in results)} on the test "
+        "recordings of all splits together. Small groups' figures are rough."
     )
     return Table("errors", "Errors by age band and gender", columns, rows, caption)
 

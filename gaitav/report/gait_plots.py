@@ -23,7 +23,9 @@ def gait_plots(results: Mapping[str, Any]) -> list[Plot]:
             plots += [_confusions(task, ran), _roc_curves(task, ran)]
     trust: dict[str, dict] = {}
     for name, experiment in results["experiments"].items():
-        trust.setdefault(f"Class: {experiment['classes'][1]}", {})[name] = experiment["trust"]
+        trust.setdefault(" or ".join(experiment["classes"][::-1]).capitalize(), {})[name] = experiment[
+            "trust"
+        ]
     # One network for all experiments has one curve, whose accuracy is of gender.
     learners = (
         {"gender and age": next(iter(results["experiments"].values()))}

@@ -36,7 +36,7 @@ def _reliability(panels: Panels, examples: str) -> Plot:
         axes.legend(**_BELOW)
     caption = (
         f"{examples} of all splits together, in ten bins; a dot's area grows with its bin's share. "
-        "In brackets, their expected calibration error."
+        "The probability is of the positive class. In brackets, the expected calibration error."
     )
     return Plot("reliability", "Reliability", figure, caption)
 

@@ -83,7 +83,7 @@ def test_the_report_has_the_papers_figures_and_names_its_data(run):
     papers = {"fig2_audio", "audio_features", "fig3_visual", "faces", "fig4_rules", "fig5_weights"}
     assert figures == papers | {"reliability", "coverage", "noise_sweep"}
     texts = [folder / "report.html", folder / "results.json", *folder.glob("tables/*.tex")]
-    assert len(texts) == 13
+    assert len(texts) == 16
     assert all("SYNTHETIC" in path.read_text() and "simulated" in path.read_text() for path in texts)
 
 

@@ -112,6 +112,7 @@ def test_a_system_brings_its_parts():
 
 def test_verdicts_follow_the_accuracies():
     accuracies = {"f0": [0.9, 0.8, 0.7], "plp19_delta": [0.9, 0.85, 0.6], "plp19": [0.9, 0.9, 0.9]}
+    accuracies |= dict.fromkeys(["f0_plp_sum", "f0_plp_joint"], (1.0, 1.0, 1.0))
     scores = {
         system: {
             c: {"file": {"all": {"accuracy": {"mean": a}}}} for c, a in zip(CONDITIONS, values, strict=True)
@@ -124,4 +125,6 @@ def test_verdicts_follow_the_accuracies():
         "F0 is no worse than PLP when controlled": "holds",
         "PLP beats F0 in noise": "partly",
         "Deltas help": "fails",
+        "For F0 with PLP, the sum rule beats joined features": "tied",
+        "F0 with PLP is no worse than either": "holds",
     }

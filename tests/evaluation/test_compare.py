@@ -74,7 +74,10 @@ def test_runs_are_paired_by_recording(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"tested": TESTED[1:]}, "different splits: only in .*a is 000 a test subject of split 0"),
+        (
+            {"tested": TESTED[1:]},
+            "different splits or data: subject 000 has the role test in split 0 of .*a alone",
+        ),
         ({"label": 0}, "different labels"),
         ({"suffix": "_left"}, "different recordings"),
         ({"systems": [("f0", 0.9)]}, "no experiment in common"),
@@ -88,14 +91,14 @@ def test_runs_that_cannot_be_paired_are_refused(tmp_path, change, message):
 def test_a_sweeps_validation_subjects_are_no_other_split(tmp_path):
     plain = store(tmp_path)
     roles = {(*row[:2], "validation") if row[1] == "023" else row for row in plain.roles["gender_all"]}
-    assert compare_runs(plain, plain._replace(roles={"gender_all": roles}))[0].difference == (0, 0, 0)
+    assert compare_runs(plain, plain._replace(roles={"gender_all": roles}))[0].difference.mean == 0
 
 
 def test_the_command_compares_two_systems_with_known_subjects_apart(tmp_path):
     store(tmp_path, systems=[("f0", 0.1), ("robust", 0.9)])
     command = [sys.executable, "-m", "experiments.compare", tmp_path, tmp_path, "--systems=f0,robust"]
     printed = subprocess.check_output(command, text=True)
-    assert printed.count("+1.000 (+1.000 to +1.000)") == 2
+    assert printed.count("+1.000 (+0.610 to +1.000)") == 2  # Wilson's, for 6 of 6
     assert all(text in printed for text in ("adverse, known", "adverse, unknown", "SYNTHETIC"))
     (tmp_path / "results.json").unlink()
     with pytest.raises(GaitavError, match="unfinished run"):

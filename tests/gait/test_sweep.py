@@ -97,13 +97,13 @@ def test_a_better_test_score_wins_nothing():
             r: {"recording": Predictions(numbers, numbers, label, abs(label - e))} for r, e in errors.items()
         }
         ages = {role: Ages(numbers, np.zeros(2), np.full(2, error)) for role, error in errors.items()}
-        return Scored({("gender_all", 0): SplitResult(predictions, None, 1)}, 1, {0: ages})
+        return Scored({("gender_all", 0): SplitResult(predictions, None, 1)}, 1, 1, {0: ages})
 
     winners = Winners()
     for name, trial in {"a": scored(0.9, 0.0), "b": scored(0.3, 0.1), "c": scored(0.2, 0.8)}.items():
         winners.offer(name, trial, validation_merits(trial, "accuracy"))
     assert winners.names == {("gender_all", 0): "c", ("years", 0): "c"}
-    assert winners.scored(0).ages[0]["test"].predicted[0] == 0.8
+    assert winners.scored(0, 0).ages[0]["test"].predicted[0] == 0.8
 
 
 def test_trials_are_ranked_and_marked_without_test_figures(finished):

@@ -62,7 +62,7 @@ def model(study, small_gait):
         shutil.copy(study / name, study / copy)
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(study)
-        patch.setattr(joint, "BEST", small_gait)
+        patch.setitem(joint.PRESETS, "best", small_gait)
         exec("\n".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)), names)
     assert names["answer"][:3] == ("voice.wav", "ok", "male") and (study / "walk.png").exists()
     return names["model"]

@@ -16,6 +16,7 @@ from gaitav.commands import main
 from gaitav.fusion import bayes_rule
 from gaitav.gait.simulator import simulate_recordings
 from gaitav.gait.walker import predict_walks
+from gaitav.io.recordings import Subject
 from gaitav.pipeline import Reading, predict_files, read_manifest
 from gaitav.pipeline.expectation import expected_errors
 from gaitav.pipeline.inspection import inspect_file
@@ -142,12 +143,20 @@ def test_videos_and_several_faces(model, tmp_path):
 
 def test_the_card_has_data_subgroups_and_limits_but_no_subject(model):
     card = Path("model/card.md").read_text()
-    for text in ("SYNTHETIC", "## Data", "unseen subjects", "Errors by subgroup", "male, aged", "consent"):
+    for text in ("SYNTHETIC", "## Data", "unseen subjects", "Errors by subgroup", "consent"):
         assert text in card
+    assert "aged" not in card  # each band's figure would be one or two people's
     assert "synthetic-0" not in card + Path("model/model.json").read_text()
     assert model.card["systems"]["voice"]["expected"]["gender"]["everyone"]["subjects"] == 8
     assert "fusion is tuned on 8 subjects" in card
     assert r"\<b\>\[x\](y)" in card_page({**model.card, "data": "<b>[x](y)"})
+
+
+def test_an_age_band_is_listed_from_five_subjects_on():
+    subjects = [Subject(str(n), "female", 25.0 if n < 5 else 35.0) for n in range(9)]
+    groups = expected_errors(subjects * 2, np.tile([[0.1, 0.1, 28.0]], (18, 1)))["age"]
+    assert list(groups) == ["everyone", "female", "female, aged 20-29"]
+    assert groups["female, aged 20-29"] == {"error": 3, "interval": [3, 3], "subjects": 5}
 
 
 def test_training_on_separate_people_leaves_the_fusion_untuned(capsys, tmp_path, study):
@@ -205,7 +214,7 @@ def test_a_fault_is_one_line(capsys, tmp_path, study, arguments, message):
     [
         (
             "0.csv",
-            r"acc_x.*in g.*rad/s.*100 Hz.*Gaps: none.*Walking used: 1, .* [45]\.\d+-(9|10)\.\d+ s.*turning",
+            r"acc_x.*in g.*rad/s.*100 Hz.*Gaps: none.*Walking used: .* in 1 stretch: [45]\.\d+-(9|10)\.\d+ s.*turning",
         ),
         ("1.wav", r"16000 Hz.*median pitch of 1[012]\d Hz"),
         ("1.png", "256x256.*Faces used: 1"),

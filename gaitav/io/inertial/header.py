@@ -6,12 +6,10 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import charset_normalizer
-
 from gaitav.errors import GaitavError
 from gaitav.io.inertial.exports import EXPORTS, Export, Layout, match_export, split_unit
 from gaitav.io.inertial.members import Member
-from gaitav.io.tables import SEPARATORS
+from gaitav.io.tables import SEPARATORS, decode
 
 __all__ = ["EmptyTableError", "Header", "read_header"]
 
@@ -44,7 +42,7 @@ def read_header(member: Member, columns: Sequence[str] = ()) -> Header | None:
     """None if the table holds no known columns. `columns`, if given, replace the table's own header."""
     with member.open() as stream:
         head = stream.read(_HEAD_BYTES)
-    decoded = charset_normalizer.from_bytes(head).best()
+    decoded = decode(head)
     if decoded is None:
         return None
     lines = io.StringIO(str(decoded), newline=None).read().split("\n")
