@@ -57,10 +57,11 @@ def write_files(data: Path, work: Path) -> None:
 
 
 def usual(arguments: list, short: bool) -> tuple[float, float, int]:
-    """Seconds, gigabytes, and the number of files answered. A short case's first run warms the caches."""
+    """Seconds, gigabytes, and the number of files answered. A first run warms the caches."""
     command = module_command("gaitav", *arguments)
-    runs = [measure(command, check=False, stderr=subprocess.DEVNULL) for _ in range(4 if short else 1)]
-    return np.median([(run.seconds, run.peak_gb, run.output.count(",ok,")) for run in runs[-3:]], axis=0)
+    check = arguments[0] == "inspect"  # a batch may hold files without an answer, which are counted
+    _, *runs = (measure(command, check, subprocess.DEVNULL) for _ in range(4 if short else 2))
+    return np.median([(run.seconds, run.peak_gb, run.output.count(",ok,")) for run in runs], axis=0)
 
 
 def main(_: list[str]) -> None:

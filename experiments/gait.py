@@ -77,13 +77,11 @@ def load_corpus() -> Corpus:
     cli.refuse_flags(vars(Hints()), "a data set without --manifest")
     if FLAGS.dataset == "ou_isir" or (FLAGS.dataset is None and FLAGS.data_dir is not None):
         cli.refuse_flags(["synthetic_subjects", "synthetic_seed"], "the data set ou_isir")
-        return OuIsir(source_dir=FLAGS.data_dir, config=FLAGS.part).corpus_with(training_parts())
+        return OuIsir(source_dir=FLAGS.data_dir, config=FLAGS.part).corpus_with(
+            FLAGS.training_parts, FLAGS.model
+        )
     cli.refuse_flags(["data_dir", "part", "training_parts"], "the data set synthetic_gait")
     return SyntheticGait(subjects=FLAGS.synthetic_subjects, seed=FLAGS.synthetic_seed).corpus()
-
-
-def training_parts() -> list[str] | None:
-    return FLAGS.training_parts if FLAGS.model == "best" else FLAGS.training_parts or []
 
 
 def model_configs() -> list[Any]:

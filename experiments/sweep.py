@@ -101,7 +101,7 @@ def load_sweep(points: Sequence[Point]) -> tuple[Sweep, dict[str, Any]]:
     for point in points:
         with _flags_at(point):
             method = gait.load_method()
-            if (walks := repr(gait.training_parts())) not in corpora:
+            if (walks := repr([FLAGS.training_parts, FLAGS.model])) not in corpora:
                 corpora[walks] = gait.load_corpus()
             corpus = corpora[walks]
             protocol = gait.load_protocol(corpus)

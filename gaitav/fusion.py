@@ -11,12 +11,23 @@ from jaxtyping import Bool, Float
 
 from gaitav.evaluation.metrics import decide
 
-__all__ = ["RULES", "Rule", "bayes_rule", "fuse", "log_odds", "product_rule", "sum_rule", "tune_weight"]
+__all__ = [
+    "RULES",
+    "Rule",
+    "bayes_rule",
+    "from_log_odds",
+    "fuse",
+    "log_odds",
+    "product_rule",
+    "sum_rule",
+    "tune_weight",
+]
 
 Rule = Callable[..., np.ndarray]
 
 # One frame that is sure of itself must not have an infinite say in a product.
-_SUREST = 1e-12
+_SUREST_FRAME = 1e-12
+_SUREST_FILE = 1e-6  # nor may one modality overrule the others at their surest
 _WEIGHTS = np.linspace(0.05, 0.95, 19)
 
 
@@ -26,13 +37,13 @@ def _weighted_mean(values: np.ndarray, weights: np.ndarray | float) -> np.ndarra
         return np.asarray(np.nansum(weights * values, axis=-1) / weights.sum(axis=-1))
 
 
-def log_odds(probabilities: np.ndarray) -> np.ndarray:
-    clipped = np.clip(probabilities.astype(np.float64), _SUREST, 1 - _SUREST)
+def log_odds(probabilities: np.ndarray, surest: float = _SUREST_FILE) -> np.ndarray:
+    clipped = np.clip(probabilities.astype(np.float64), surest, 1 - surest)
     return np.log(clipped) - np.log1p(-clipped)
 
 
-def _from_log_odds(values: np.ndarray | np.floating) -> np.ndarray:
-    return np.asarray(1 / (1 + np.exp(-values)))  # importing scipy's expit would slow every prediction
+def from_log_odds(values: np.ndarray | np.floating) -> np.ndarray:
+    return np.asarray((1 + np.tanh(values / 2)) / 2)  # importing scipy's expit would slow every prediction
 
 
 def sum_rule(
@@ -59,7 +70,7 @@ def product_rule(
 
     Reference: Tax et al., Pattern Recognition 33(9), 2000.
     """
-    return _from_log_odds(_weighted_mean(log_odds(probabilities), weights))
+    return from_log_odds(_weighted_mean(log_odds(probabilities, _SUREST_FRAME), weights))
 
 
 def bayes_rule(
@@ -72,7 +83,7 @@ def bayes_rule(
     >>> bayes_rule(np.array([[0.75, 0.75], [0.2, np.nan], [np.nan, np.nan]]))
     array([0.9, 0.2, nan])
     """
-    together = _from_log_odds(np.nansum(weights * log_odds(probabilities), axis=-1))
+    together = from_log_odds(np.nansum(weights * log_odds(probabilities), axis=-1))
     alone = np.sum(~np.isnan(probabilities), axis=-1) < 2
     return np.where(alone, np.fmax.reduce(probabilities, axis=-1), together)
 

@@ -133,7 +133,10 @@ def standardise(features: Float[np.ndarray, "n d"], labels: Bool[np.ndarray, " n
 
 
 def subject_folds(examples: Examples) -> list[Bool[np.ndarray, " n"]]:
-    """Up to three sets of rows to hold out in turn, with whole subjects and both classes in each."""
+    """Up to three sets of rows to hold out in turn, with whole subjects and both classes in each.
+
+    Unlike in `stratified_folds` there is no seed, and a small class makes fewer folds, since each trains an SVM.
+    """
     classes = [np.unique(examples.subjects[examples.labels == label]) for label in (False, True)]
     folds = min(_CALIBRATION_FOLDS, *map(len, classes))
     if folds < 2:

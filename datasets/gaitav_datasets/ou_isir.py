@@ -40,10 +40,13 @@ class OuIsir(GaitBuilder):
         fingerprint = fingerprint_files(ou_isir.source_files(self._source, self._part), self._source)
         super().__init__(fingerprint=fingerprint, config=config, **kwargs)
 
-    def corpus_with(self, training_parts: Iterable[str] | None = None) -> Corpus:
-        """`corpus()`, with these parts as its `training_only` walks: by default the same sensor's on slopes."""
+    def corpus_with(self, training_parts: Iterable[str] | None = None, model: str = "best") -> Corpus:
+        """`corpus()`, with these parts as its `training_only` walks.
+
+        By default they are the same sensor's walks on slopes for the model `best`, and none for another.
+        """
         if training_parts is None:
-            training_parts = ou_isir.slope_parts(self._source, self._part)
+            training_parts = ou_isir.slope_parts(self._source, self._part) if model == "best" else ()
         more = []
         for name in sorted(set(training_parts) - {self.builder_config.name}):
             part = OuIsir(source_dir=self._source, config=name, data_dir=self._root.parent).corpus()

@@ -105,7 +105,7 @@ def _faces_and_views(names: Collection[str], recording: Recording, media: Media)
 def compute_features(
     takes: Iterable[tuple[Recording, Media]],
     names: Collection[str],
-    on_progress: Callable[[int], None] = lambda done: None,
+    on_analysed: Callable[[int], None] = lambda count: None,
 ) -> Features:
     """The named views, and blocks: "face", "f0", "formants", or cepstra such as "plp19", with "plp19_deltas"."""
     view_names = set(names) & {"robust_voice", "robust_face"}
@@ -123,7 +123,7 @@ def compute_features(
                 voices = _voiced_frames([media.waveform for media in chunk.values()], voice_names)
                 for recording, voice in zip(chunk, voices, strict=True):
                     found[recording].update(voice)
-            on_progress(len(found))
+            on_analysed(len(found))
     recordings = sorted(found)
     blocks = {
         name: np.stack([found[recording].pop(name) for recording in recordings]) for name in block_names

@@ -105,16 +105,16 @@ def predict_draw(
     systems: Sequence[str],
     draw: Draw,
     grid: svm.Grid,
-    progress: Callable[[], object] = lambda: None,
+    on_trained: Callable[[], object] = lambda: None,
 ) -> Outcome:
-    """Runs `systems`, as `select_systems` orders them, and their fusions. `progress` is called after each."""
+    """Runs `systems`, as `select_systems` orders them, and their fusions. `on_trained` is called after each."""
     classifiers, models = {}, {}
     for name in systems:
         if isinstance(SYSTEMS[name], SvmSystem):
             classifiers[name] = _fit(features, name, draw, grid)
         elif name in features.views:
             models[name] = _fit_robust(features, name, draw)
-        progress()
+        on_trained()
 
     predictions: dict[str, dict[str, Prediction]] = {}
     for condition in conditions_of(features):

@@ -11,6 +11,7 @@ import numpy as np
 from jaxtyping import Float, Float32
 
 from gaitav.errors import GaitavError
+from gaitav.fusion import from_log_odds
 from gaitav.kernels import kernel_product
 from gaitav.spans import thinned
 
@@ -61,4 +62,4 @@ def probability(model: RobustModel, evidence: Evidence) -> float:
     scores = kernel_product(inputs, model.support, model.weights[:, None], float(model.gamma))
     slope = np.exp(model.log_slope + model.quality_slopes @ np.clip(evidence.quality, *model.quality_range))
     log_odds = np.clip(slope * (scores.mean(dtype=float) + model.intercept), -_MAX_LOG_ODDS, _MAX_LOG_ODDS)
-    return float(1 / (1 + np.exp(-log_odds)))
+    return float(from_log_odds(log_odds))

@@ -66,7 +66,6 @@ def _data(flags: argparse.Namespace) -> Any:
     if flags.manifest:
         return read_manifest(flags.manifest)
     builder = getattr(importlib.import_module(f"gaitav_datasets.{flags.dataset}"), _BUILDERS[flags.dataset])
-    if flags.dataset == "ou_isir":  # as in the experiment, `best` also learns from the slope walks
-        more = None if flags.gait_model == "best" else ()
-        return builder(source_dir=flags.data_dir, config=flags.part).corpus_with(more)
+    if flags.dataset == "ou_isir":
+        return builder(source_dir=flags.data_dir, config=flags.part).corpus_with(model=flags.gait_model)
     return (builder(source_dir=flags.data_dir) if on_disk else builder()).corpus()

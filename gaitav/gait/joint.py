@@ -139,13 +139,19 @@ def load_walker(run_folder: AnyPath | str, seed: int, experiment: str | None = N
     """
     folder = as_path(run_folder)
     results = read_results(folder)
-    stored = {"model": results["config"]["model"], "calibration": results.get("calibration", {})}
+    stored = {"model": results["config"].get("model"), "calibration": results.get("calibration", {})}
     if sweep := results.get("sweep"):
         experiment = experiment or results["config"]["experiments"][0]
         if not (winner := sweep["winners"].get(experiment, {}).get(str(seed))):
             raise GaitavError(f"{run_folder} holds no winner of {experiment} for split {seed}")
         stored = next(trial for trial in sweep["trials"] if trial["name"] == winner)
         folder = folder / "trials" / winner
+        if "networks" not in stored:
+            raise GaitavError(
+                f"{run_folder} does not list its winners' settings: run the sweep again to add them"
+            )
+    elif experiment:
+        raise GaitavError(f"{run_folder} is no sweep: one model serves all of its experiments")
     if str(seed) not in stored.get("calibration", {}):
         raise GaitavError(f"{run_folder} holds no best or fast model for split {seed}")
     model: Any = {name: tuple(v) if isinstance(v, list) else v for name, v in stored["model"].items()}

@@ -163,7 +163,9 @@ def run_sweep(
             )
         best = winners.scored(*(sum(s.get(n, 0) for s in summaries.values()) for n in ("steps", "networks")))
         results = summarise_run(sweep.first, best, mesh, time.monotonic() - started)
-        results["config"]["model"], results["training"]["model"] = sweep.fixed, "each split's winner"
+        results["config"]["model"] = sweep.fixed
+        names = dict.fromkeys(plan.method.title.partition(",")[0] for plan in sweep.plans.values())
+        results["training"]["model"] = f"each split's winner among trials of {' and '.join(names)}"
         results["sweep"] = _summarise_sweep(sweep, summaries.values(), winners.names)
         write_outputs(folder, sweep.first.corpus, best, results, sweep_report)
     return results

@@ -8,6 +8,7 @@ import jax
 import numpy as np
 
 from gaitav.errors import GaitavError
+from gaitav.fusion import from_log_odds
 from gaitav.gait.ages import median_age, teen_log_odds
 from gaitav.gait.body_frame import Walk, body_walk
 from gaitav.gait.walk_network import WalkNetwork, WalkSizes, symmetric_logits
@@ -84,7 +85,7 @@ def log_odds(logits: np.ndarray) -> np.ndarray:
 
 def calibrated(logits: np.ndarray, slopes: np.ndarray) -> WalkPredictions:
     """From the mean of the network's logits over a walk's windows and the members."""
-    p_male, p_teen = (1 + np.tanh(slopes[:, None] * log_odds(logits) / 2)) / 2
+    p_male, p_teen = from_log_odds(slopes[:, None] * log_odds(logits))
     return WalkPredictions(p_male, p_teen, np.where(np.isnan(p_teen), np.nan, median_age(logits[:, 1:])))
 
 

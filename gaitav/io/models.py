@@ -17,6 +17,7 @@ import numpy as np
 from gaitav.errors import GaitavError
 from gaitav.io.atomic import write_atomically
 from gaitav.io.fingerprint import fingerprint_content
+from gaitav.io.runs import SETTINGS_FILE
 
 __all__ = ["CARD_FILE", "MODEL_FORMAT", "check_destination", "read_model", "write_model"]
 
@@ -113,7 +114,7 @@ def _read_index(folder: Path) -> dict[str, Any]:
         index = json.loads((folder / _INDEX_FILE).read_bytes())
     except (OSError, ValueError) as error:
         cause = error.strerror if isinstance(error, OSError) else "damaged"
-        if (folder / "run.json").exists():
+        if (folder / SETTINGS_FILE).exists():
             raise GaitavError(
                 f"{folder} is an experiment's run, not a model: gaitav train writes one"
             ) from error

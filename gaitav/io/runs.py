@@ -17,6 +17,7 @@ from gaitav.io.paths import AnyPath
 
 __all__ = [
     "RUN_FORMAT",
+    "SETTINGS_FILE",
     "claim_run",
     "default_run_dir",
     "read_results",
@@ -26,7 +27,7 @@ __all__ = [
 ]
 
 RUN_FORMAT = 1
-_SETTINGS_FILE = "run.json"
+SETTINGS_FILE = "run.json"
 _PACKAGES = [
     "gaitav",
     "jax",
@@ -66,7 +67,7 @@ def claim_run(folder: AnyPath, settings: Mapping[str, Any]) -> Iterator[None]:
 
 
 def read_settings(folder: AnyPath) -> dict[str, Any]:
-    path = folder / _SETTINGS_FILE
+    path = folder / SETTINGS_FILE
     try:
         stored = json.loads(path.read_bytes())
         version, settings = stored["format"], stored["settings"]
@@ -92,7 +93,7 @@ def read_results(folder: AnyPath) -> dict[str, Any]:
 def write_results(folder: AnyPath, results: Mapping[str, Any]) -> None:
     """Writes a claimed run's `results.json`, adding the format and the versions of the software."""
     header = {"format": RUN_FORMAT, "versions": _versions()}
-    started_with = json.loads((folder / _SETTINGS_FILE).read_bytes()).get("versions")
+    started_with = json.loads((folder / SETTINGS_FILE).read_bytes()).get("versions")
     if started_with != header["versions"]:  # resumed after an upgrade
         header["versions_at_start"] = started_with
     _write_json(folder / "results.json", {**header, **results})
@@ -115,14 +116,14 @@ def _take(folder: AnyPath, settings: Mapping[str, Any], locks: contextlib.ExitSt
         raise GaitavError(f"cannot read {folder}: {error}") from error
     locks.enter_context(lock_folder(folder))
     _refuse_others(folder, settings)  # another command may have finished in between
-    if not (folder / _SETTINGS_FILE).exists():
+    if not (folder / SETTINGS_FILE).exists():
         _write_json(
-            folder / _SETTINGS_FILE, {"format": RUN_FORMAT, "settings": settings, "versions": _versions()}
+            folder / SETTINGS_FILE, {"format": RUN_FORMAT, "settings": settings, "versions": _versions()}
         )
 
 
 def _join(folder: AnyPath, settings: Mapping[str, Any], locks: contextlib.ExitStack) -> None:
-    if not (folder / _SETTINGS_FILE).exists():
+    if not (folder / SETTINGS_FILE).exists():
         raise GaitavError(f"{folder} is not the folder of process 0: name an --out_dir that all hosts share")
     if changes := _differences_from(folder, settings):
         raise GaitavError(f"the flags or data differ from those of process 0 ({changes})")
@@ -137,11 +138,11 @@ def _versions() -> dict[str, str]:
 
 
 def _refuse_others(folder: AnyPath, settings: Mapping[str, Any]) -> None:
-    if (folder / _SETTINGS_FILE).exists():
+    if (folder / SETTINGS_FILE).exists():
         if listed := _differences_from(folder, settings):
             raise GaitavError(f"{folder} holds a run with other settings ({listed}): name another --out_dir")
     elif any(
-        not path.name.startswith((LOCK_PREFIX, _SETTINGS_FILE + PARTIAL_SUFFIX)) for path in folder.glob("*")
+        not path.name.startswith((LOCK_PREFIX, SETTINGS_FILE + PARTIAL_SUFFIX)) for path in folder.glob("*")
     ):
         raise GaitavError(f"{folder} holds files that are not a gaitav run: name an empty or new --out_dir")
 

@@ -26,11 +26,11 @@ def expected_errors(subjects: Sequence[Subject], answers: np.ndarray) -> dict[st
     """
     ids, genders, ages = map(np.array, zip(*subjects, strict=True))
     groups = {"everyone": np.ones(len(ids), bool), **{name: genders == name for name in ("female", "male")}}
+    fewest = dict.fromkeys(groups, 1)
     bands = np.array([subject.age_band for subject in subjects])
     for band in AGE_BANDS:
         for gender in ("female", "male", ""):
-            if len(set(ids[group := (genders == gender) & (bands == band)])) >= _FEWEST:
-                groups[f"{gender or 'gender unknown'}, aged {band}"] = group
+            groups[f"{gender or 'gender unknown'}, aged {band}"] = (genders == gender) & (bands == band)
     decisions = decide(np.nan_to_num(answers[:, :2]))
     tasks = {
         "gender": (decisions[:, 0] != (genders == "male"), genders != ""),
@@ -42,7 +42,7 @@ def expected_errors(subjects: Sequence[Subject], answers: np.ndarray) -> dict[st
         scored = {
             name: rows
             for name, group in groups.items()
-            if (rows := group & labelled & ~np.isnan(answer)).any()
+            if len(set(ids[rows := group & labelled & ~np.isnan(answer)])) >= fewest.get(name, _FEWEST)
         }
         if scored:
             expected[task] = {name: _summary(errors[rows], ids[rows]) for name, rows in scored.items()}

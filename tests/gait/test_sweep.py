@@ -231,3 +231,5 @@ def test_the_stored_flags_repeat_a_winner_from_another_folder(ou_isir_copy, tmp_
     jax.tree.map(np.testing.assert_array_equal, winner[1:], again[1:])
     with pytest.raises(GaitavError, match="no winner of gender_all for split 0"):
         load_walker(tmp_path / "sweep", 0, "gender_all")
+    with pytest.raises(GaitavError, match="is no sweep"):
+        load_walker(tmp_path / "elsewhere/again", 0, "years")
