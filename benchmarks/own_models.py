@@ -30,7 +30,7 @@ def manifest_rows(data: Path, modality: str) -> list[tuple]:
     folder = data / {"voice": "librispeech", "face": "london_faces"}[modality]
     return [
         (cells["subject"], cells["gender"], cells.get("age", ""), folder / cells["file"])
-        for _, cells in read_table(folder / "index.csv", ["file", "subject", "gender"])
+        for _, cells, _ in read_table(folder / "index.csv", ["file", "subject", "gender"])
         if modality == "voice" or int(cells["subject"]) % 3
     ]
 
