@@ -32,7 +32,7 @@ def usable_cores() -> int:
 
 
 def compiler_options(platform: str) -> dict[str, Any]:
-    """For an outermost `jit`. On a CPU, LLVM's higher levels take up to half as long again, for code no faster."""
+    """For an outermost `jit`. On a CPU, LLVM's higher levels compile up to half as long again, and hardly gain."""
     return {"xla_backend_optimization_level": 1} if platform == "cpu" else {}
 
 
