@@ -7,6 +7,7 @@
 
 import multiprocessing
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -84,6 +85,8 @@ def main(_: list[str]) -> None:
     rows = []
     for name, model, files, target in cases:
         seconds, memory, answered = usual(["predict", f"--model={models / model}", *files], target == 3)
+        if not answered:
+            sys.exit(f"{name}: gaitav predict gave no answer. Does {models / model} hold a model?")
         rows.append([name, seconds, target, memory, f"{answered:.0f} of {len(files)}"])
         if len(files) == 1:
             rows[-1].append(usual(["inspect", *files, f"--out={work / 'plot.png'}"], short=False)[0])
