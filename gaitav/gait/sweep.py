@@ -92,9 +92,8 @@ def plan_sweep(
     corpus = usable_corpus(corpus, dataclasses.replace(protocol, shuffle_labels=False), shortest)
     seeds = None if seeds is None else list(seeds)
     named, plans = {}, {}
-    planned: dict[
-        tuple[type, int], tuple[Plan, dict[str, Any]]
-    ] = {}  # checking and hashing the walks is slow
+    # Checking and hashing the walks is slow, so trials of one method on the same walks share a plan.
+    planned: dict[tuple[type, int], tuple[Plan, dict[str, Any]]] = {}
     for trial in trials:
         more = corpus.training_only if trial.training_only is None else trial.training_only
         if (kind := (type(trial.method), id(more))) not in planned:

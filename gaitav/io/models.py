@@ -17,7 +17,6 @@ import numpy as np
 from gaitav.errors import GaitavError
 from gaitav.io.atomic import write_atomically
 from gaitav.io.fingerprint import fingerprint_content
-from gaitav.io.runs import SETTINGS_FILE
 
 __all__ = ["CARD_FILE", "MODEL_FORMAT", "check_destination", "read_model", "write_model"]
 
@@ -113,6 +112,8 @@ def _read_index(folder: Path) -> dict[str, Any]:
     try:
         index = json.loads((folder / _INDEX_FILE).read_bytes())
     except (OSError, ValueError) as error:
+        from gaitav.io.runs import SETTINGS_FILE  # loads locks and the cluster, which predicting does without
+
         cause = error.strerror if isinstance(error, OSError) else "damaged"
         if (folder / SETTINGS_FILE).exists():
             raise GaitavError(

@@ -41,12 +41,14 @@ def read_run(folder: AnyPath | str) -> StoredRun:
         roles[row.cells["experiment"]].add((*_split_and_subject(row), row.cells["role"]))
     judged: dict[tuple[str, ...], dict[Case, Judged]] = defaultdict(dict)
     named_by = ("system", "condition", "known") if "audio_visual" in roles else ("experiment",)
-    for row in read_table(folder / "predictions.csv", (*named_by, *Case._fields, "label", "probability")):
+    rows = read_table(folder / "predictions.csv", (*named_by, *Case._fields, "label", "probability"))
+    decisions = decide([number(row, "probability") for row in rows]).tolist()
+    for row, decision in zip(rows, decisions, strict=True):
         name = tuple(row.cells[column] for column in named_by[:2])
         if "known" in named_by:
             name += ("known" if whole_number(row, "known") else "unknown",)
         label = whole_number(row, "label")
-        judged[name][_case(row)] = Judged(label, float(decide(number(row, "probability")) == label))
+        judged[name][_case(row)] = Judged(label, float(decision == label))
     if (folder / "ages.csv").exists():
         for row in read_table(folder / "ages.csv", (*Case._fields, "age", "predicted")):
             age = number(row, "age")

@@ -91,7 +91,9 @@ def test_runs_that_cannot_be_paired_are_refused(tmp_path, change, message):
 def test_a_sweeps_validation_subjects_are_no_other_split(tmp_path):
     plain = store(tmp_path)
     roles = {(*row[:2], "validation") if row[1] == "023" else row for row in plain.roles["gender_all"]}
-    assert compare_runs(plain, plain._replace(roles={"gender_all": roles}))[0].difference.mean == 0
+    difference = compare_runs(plain, plain._replace(roles={"gender_all": roles}))[0].difference
+    margin = stats.binomtest(0, 12).proportion_ci(method="wilson").high
+    assert difference.mean == 0 and difference[1:] == pytest.approx((-margin, margin), abs=1e-4)
 
 
 def test_the_command_compares_two_systems_with_known_subjects_apart(tmp_path):
