@@ -25,7 +25,7 @@ from gaitav.audio_visual.protocol import draw_subjects, role_mask
 from gaitav.audio_visual.systems import SYSTEMS, SvmSystem, needed_blocks
 from gaitav.io.takes import CONDITIONS
 from gaitav.parallel import usable_cores
-from gaitav.platt import fit_sigmoid
+from gaitav.evaluation.platt import fit_sigmoid
 from gaitav_datasets.librispeech_london import LibrispeechLondon
 
 AUDIO_SVMS = [name for name, s in SYSTEMS.items() if isinstance(s, SvmSystem) and s.modality == "audio"]

@@ -17,7 +17,7 @@ from gaitav.errors import GaitavError
 from gaitav.io.paths import as_path
 from gaitav.io.runs import default_run_dir
 from gaitav.io.takes import Corpus
-from gaitav.report.audio_visual import summary_tables
+from gaitav.audio_visual.report import summary_tables
 from gaitav_datasets.banca import Banca
 from gaitav_datasets.librispeech_london import LibrispeechLondon
 from gaitav_datasets.manifest_audio_visual import ManifestAudioVisual

@@ -19,10 +19,10 @@ from gaitav.gait.classifier import Recipe
 from gaitav.gait.experiment import Plan, plan_experiment, run_experiment
 from gaitav.gait.joint import PRESETS, Joint
 from gaitav.gait.per_experiment import PerExperiment
-from gaitav.gait.plugins import load_module
+from gaitav.methods.plugins import load_module
 from gaitav.gait.protocol import Protocol, possible_experiments
 from gaitav.gait.sun import SunNetwork, SunSizes
-from gaitav.gait.waves import Execution
+from gaitav.training.waves import Execution
 from gaitav.io.inertial import Hints
 from gaitav.io.ou_isir import PARTS
 from gaitav.io.paths import AnyPath, as_path

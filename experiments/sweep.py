@@ -17,7 +17,7 @@ from gaitav.errors import GaitavError, naming
 from gaitav.gait.search import MAX_TRIALS, Range, grid, random_search
 from gaitav.gait.selection import METRICS
 from gaitav.gait.sweep import VALIDATION_SHARE, Sweep, Trial, plan_sweep, run_sweep
-from gaitav.gait.waves import Execution
+from gaitav.training.waves import Execution
 from gaitav.io.paths import as_path
 from gaitav.io.recordings import Corpus
 from gaitav.io.runs import default_run_dir

@@ -1,15 +1,18 @@
 """Combining class probabilities, across the frames of a file and across modalities.
 
-Everything here is the probability of the positive class, and NaN stands for "no evidence": a padded frame,
+The rules take the probability of the positive class. NaN stands for "no evidence": a padded frame,
 an image with no face, a file with no voiced speech. What is missing has no vote.
 """
 
-from collections.abc import Callable
+import itertools
+from collections.abc import Callable, Iterable
+from typing import Any
 
 import numpy as np
 from jaxtyping import Bool, Float
 
-from gaitav.evaluation.metrics import decide
+from gaitav.evaluation.metrics import decide, two_classes
+from gaitav.evaluation.platt import softmax
 
 __all__ = [
     "RULES",
@@ -17,9 +20,11 @@ __all__ = [
     "bayes_rule",
     "from_log_odds",
     "fuse",
+    "fuse_answers",
     "log_odds",
     "product_rule",
     "sum_rule",
+    "tune_answer_weights",
     "tune_weight",
 ]
 
@@ -29,6 +34,8 @@ Rule = Callable[..., np.ndarray]
 _SUREST_FRAME = 1e-12
 _SUREST_FILE = 1e-6  # nor may one modality overrule the others at their surest
 _WEIGHTS = np.linspace(0.05, 0.95, 19)
+# None is 0, so that each modality can stand in for a spoiled one; none is over 1, to overrule calibration.
+_ANSWER_WEIGHTS = (1.0, 0.8, 0.6, 0.4, 0.2)
 
 
 def _weighted_mean(values: np.ndarray, weights: np.ndarray | float) -> np.ndarray:
@@ -109,10 +116,40 @@ def tune_weight(
     A small development set leaves many weights tied, and the least squared error settles among them.
     The weights 0 and 1 are left out, so that either classifier can still stand in for the other.
     """
+    nearest_half = sorted(_WEIGHTS, key=lambda weight: abs(weight - 0.5))
+    best = _fewest_errors(nearest_half, lambda weight: two_classes(fuse(first, second, rule, weight)), labels)
+    return round(float(best), 2)
 
-    def cost(weight: float) -> tuple[int, float, float]:
-        fused = np.nan_to_num(fuse(first, second, rule, weight), nan=0.5)
-        squared_error = round(float(np.mean((fused - labels) ** 2)), 12)
-        return int(np.sum(decide(fused) != labels)), squared_error, abs(weight - 0.5)
 
-    return round(float(min(_WEIGHTS, key=cost)), 2)
+def fuse_answers(answers: Float[np.ndarray, "modalities n width"], weights: Any, classes: bool) -> np.ndarray:
+    """`bayes_rule` for any number of classes. Numbers weigh by the inverse square of their interval's width.
+
+    The fused interval is their weighted mean too, and no narrower, since the modalities' errors share a person.
+    """
+    present = ~np.isnan(answers[..., :1])
+    if classes:
+        logs = np.log(np.nan_to_num(answers, nan=1.0).clip(_SUREST_FILE))
+        together = softmax(np.tensordot(np.asarray(weights, float), logs, 1))
+    else:
+        precision = np.maximum(answers[..., 2:] - answers[..., 1:2], 1e-12) ** -2.0
+        together = _weighted_mean(np.moveaxis(answers, 0, -1), np.moveaxis(precision, 0, -1))
+    return np.where(present.sum(axis=0) < 2, np.fmax.reduce(answers, axis=0), together)
+
+
+def tune_answer_weights(answers: Float[np.ndarray, "modalities n width"], labels: np.ndarray) -> tuple[float, ...]:
+    """Each modality's weight in `fuse_answers`, chosen as in `tune_weight` on held-out answers, with classes that weigh the same."""
+    candidates = itertools.product(_ANSWER_WEIGHTS, repeat=len(answers))
+    return _fewest_errors(candidates, lambda weights: fuse_answers(answers, weights, True), labels, balanced=True)
+
+
+def _fewest_errors(candidates: Iterable[Any], fused: Callable[[Any], np.ndarray], labels: np.ndarray, balanced: bool = False) -> Any:
+    """The least squared error settles ties, and then the candidates' order."""
+    labels = labels.astype(int)
+    shares = 1 / np.bincount(labels)[labels] if balanced else np.ones(len(labels))
+
+    def cost(candidate: Any) -> tuple[float, ...]:
+        answers = fused(candidate)
+        gaps = np.nan_to_num(answers, nan=1 / answers.shape[1]) - np.eye(answers.shape[1])[labels]
+        return tuple(round(float(shares @ each), 12) for each in (decide(answers) != labels, (gaps**2).sum(axis=1)))
+
+    return min(candidates, key=cost)

@@ -13,7 +13,7 @@ from sklearn.svm import SVC
 from gaitav import svm
 from gaitav.errors import GaitavError
 from gaitav.kernels import gram_matrix, kernel_product
-from gaitav.platt import fit_sigmoid
+from gaitav.evaluation.platt import fit_sigmoid
 
 GRID = svm.Grid((0.1, 1.0, 10.0), (0.25, 4.0))
 

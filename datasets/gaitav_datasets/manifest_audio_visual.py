@@ -6,7 +6,7 @@ from typing import Any
 
 from gaitav.io.manifest import fingerprint_manifest, read_manifest
 from gaitav.io.takes import Corpus, Media, Source
-from gaitav.pipeline.sessions import list_takes
+from gaitav.audio_visual.sessions import list_takes
 from gaitav_datasets.audio_visual import FolderBuilder
 
 __all__ = ["ManifestAudioVisual"]
@@ -15,7 +15,7 @@ _FOR_TRAINING = " (training)"
 
 
 class ManifestAudioVisual(FolderBuilder):
-    """A take for each row, named `SUBJECT#1` and so on. `gaitav.pipeline.sessions` deals them into sessions."""
+    """A take for each row, named `SUBJECT#1` and so on. `gaitav.audio_visual.sessions` deals them into sessions."""
 
     DESCRIPTION = "A manifest's voices and faces."
 

@@ -25,7 +25,7 @@ from gaitav.io.splits import SPLIT_COLUMNS
 from gaitav.io.tables import write_table
 from gaitav.io.takes import Corpus
 from gaitav.progress import Stages, ignore_stages
-from gaitav.report.audio_visual import build_report
+from gaitav.audio_visual.report import build_report
 from gaitav.report.page import write_report
 from gaitav.svm import MAX_EXAMPLES, Grid
 

@@ -15,7 +15,7 @@ from gaitav.fusion import from_log_odds
 from gaitav.kernels import kernel_product
 from gaitav.spans import thinned
 
-__all__ = ["Evidence", "RobustModel", "probability"]
+__all__ = ["Evidence", "RobustModel", "mean_score", "probability"]
 
 _MAX_ROWS = 6000  # A minute of voiced speech. More leaves the mean where it is.
 _MAX_LOG_ODDS = 12.0
@@ -49,8 +49,8 @@ class RobustModel(NamedTuple):
     quality_range: np.ndarray  # the least and the most that training saw
 
 
-def probability(model: RobustModel, evidence: Evidence) -> float:
-    """The probability of "male", with both genders equally likely beforehand. NaN if there is no evidence."""
+def mean_score(model: RobustModel, evidence: Evidence) -> float:
+    """NaN if there is no evidence."""
     if evidence.features.shape[1] != len(model.mean):
         raise GaitavError(
             f"the model takes {len(model.mean)} features, and the evidence has {evidence.features.shape[1]}: "
@@ -60,6 +60,11 @@ def probability(model: RobustModel, evidence: Evidence) -> float:
         return np.nan
     inputs = (thinned(evidence.features, _MAX_ROWS) - model.mean) / model.scale
     scores = kernel_product(inputs, model.support, model.weights[:, None], float(model.gamma))
+    return float(scores.mean(dtype=float) + model.intercept)
+
+
+def probability(model: RobustModel, evidence: Evidence) -> float:
+    """Of the positive class, such as "male", with both equally likely beforehand. NaN if there is no evidence."""
+    score = mean_score(model, evidence)
     slope = np.exp(model.log_slope + model.quality_slopes @ np.clip(evidence.quality, *model.quality_range))
-    log_odds = np.clip(slope * (scores.mean(dtype=float) + model.intercept), -_MAX_LOG_ODDS, _MAX_LOG_ODDS)
-    return float(from_log_odds(log_odds))
+    return float(from_log_odds(np.clip(slope * score, -_MAX_LOG_ODDS, _MAX_LOG_ODDS)))

@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import optimize, special
 
 from gaitav import svm
 from gaitav.audio.augment import spoil_speech
@@ -19,7 +18,8 @@ from gaitav.audio_visual.robust import Evidence, RobustModel
 from gaitav.audio_visual.robust_face import face_evidence
 from gaitav.audio_visual.robust_voice import VOICE_RATE, voice_evidence
 from gaitav.errors import GaitavError
-from gaitav.kernels import kernel_product
+from gaitav.evaluation.platt import fit_sigmoid
+from gaitav.kernels import gram_matrix, kernel_product
 from gaitav.spans import thinned
 from gaitav.vision.augment import spoil_crop
 
@@ -30,6 +30,7 @@ __all__ = [
     "choose_files",
     "face_views",
     "fit_face",
+    "fit_number",
     "fit_views",
     "fit_voice",
     "voice_views",
@@ -52,7 +53,7 @@ _MAX_FILES = 1500
 _MAX_VIEWS = 6000
 _EXCERPT_SECONDS = (1.0, 8.0)
 _VIEW_ROWS = 100
-_QUALITY_PENALTY = 1e-2
+_RIDGE_ROWS = 3000
 
 
 def _seeded(content: np.ndarray, seed: int) -> np.random.Generator:
@@ -154,28 +155,25 @@ def _mean_scores(machine: svm.Svm, inputs: Sequence[np.ndarray]) -> np.ndarray:
     return np.add.reduceat(scores[:, 0], counts.cumsum() - counts) / counts + machine.intercept
 
 
-def _fit_slopes(
-    scores: np.ndarray, quality: np.ndarray, labels: np.ndarray, subjects: int
-) -> tuple[float, np.ndarray]:
-    """The `log_slope` and `quality_slopes` with the least cross-entropy, both genders weighing the same.
+def _standardised(train: svm.Examples, recipe: Recipe) -> tuple[svm.Examples, np.ndarray, np.ndarray]:
+    mean, spread = train.features.mean(axis=0), train.features.std(axis=0)
+    scale = np.where(recipe.standardise & (spread > 0), spread, np.float32(1))
+    return train._replace(features=(train.features - mean) / scale), mean, scale
 
-    Platt's smoothed targets count subjects here, since one subject's copies are far from independent.
-    """
-    margins = np.where(labels, scores, -scores)
-    weights = 0.5 / np.where(labels, labels.sum(), (~labels).sum())
-    target = (subjects + 1) / (subjects + 2)
-    centre, spread = quality.mean(axis=0), quality.std(axis=0) + 1e-6
-    design = np.column_stack([np.ones(len(scores)), (quality - centre) / spread])
 
-    def loss_and_gradient(parameters: np.ndarray) -> tuple[float, np.ndarray]:
-        log_odds = margins * np.exp(design @ parameters)
-        penalty = _QUALITY_PENALTY * np.r_[0, parameters[1:]]
-        loss = weights @ (np.logaddexp(0, log_odds) - target * log_odds) + penalty @ parameters / 2
-        return float(loss), (weights * (special.expit(log_odds) - target) * log_odds) @ design + penalty
-
-    bounds = [(-4, 4)] + [(-1, 1)] * quality.shape[1]
-    fitted = optimize.minimize(loss_and_gradient, np.zeros(len(bounds)), jac=True, bounds=bounds).x
-    return float(fitted[0] - fitted[1:] @ (centre / spread)), fitted[1:] / spread
+def fit_number(
+    views: Sequence[Sequence[Evidence]], values: np.ndarray, subjects: np.ndarray, recipe: Recipe, seed: int = 0
+) -> RobustModel:
+    """As `fit_views`, by kernel ridge regression. The model's `mean_score` is the number."""
+    value_of = dict(zip(subjects.tolist(), values.tolist(), strict=True))
+    flat, owners = [view for file in views for view in file], subjects.repeat(list(map(len, views)))
+    train, mean, scale = _standardised(_sample(flat, np.zeros(len(flat), bool), owners, _RIDGE_ROWS, seed), recipe)
+    wanted = np.array([value_of[subject] for subject in train.subjects.tolist()])
+    gamma = recipe.relative_gamma / (float(train.features.var(axis=0).sum()) or 1.0)
+    gram = gram_matrix(train.features, gamma, np.empty((len(wanted), len(wanted))))
+    weights = np.linalg.solve(gram + np.eye(len(wanted)) / recipe.cost, wanted - wanted.mean())
+    none = np.zeros(len(flat[0].quality))
+    return RobustModel(mean, scale, train.features, weights, wanted.mean(), gamma, 0.0, none, np.stack([none, none]))
 
 
 def fit_views(
@@ -194,14 +192,11 @@ def fit_views(
     women, men = (len(np.unique(subjects[labels == male])) for male in (False, True))
     if min(women, men) < 2:
         raise GaitavError(
-            f"training needs {recipe.evidence} from at least 2 subjects of each gender, "
-            f"and has it from {women} female and {men} male"
+            f"training needs {recipe.evidence} from at least 2 subjects of each class, "
+            f"and has it from {women} and {men}"
         )
     flat = [view for file in views for view in file]
-    train = _sample(flat, labels, subjects, recipe.max_rows, seed)
-    mean, spread = train.features.mean(axis=0), train.features.std(axis=0)
-    scale = np.where(recipe.standardise & (spread > 0), spread, np.float32(1))
-    train = train._replace(features=(train.features - mean) / scale)
+    train, mean, scale = _standardised(_sample(flat, labels, subjects, recipe.max_rows, seed), recipe)
     machine, folds = svm.fit_with_folds(train, recipe.cost, recipe.relative_gamma)
 
     scores = np.full(len(flat), np.nan)
@@ -209,8 +204,11 @@ def fit_views(
         rows = np.flatnonzero(np.isin(subjects, held_out))
         scores[rows] = _mean_scores(other, [(flat[row].features - mean) / scale for row in rows])
     scored, quality = ~np.isnan(scores), np.array([view.quality for view in flat])
-    slopes = _fit_slopes(scores[scored], quality[scored], labels[scored], women + men)
-    return RobustModel(mean, scale, *machine, *slopes, np.quantile(quality, [0, 1], axis=0))
+    # One subject's copies are far from independent.
+    slope, _, quality_slopes = fit_sigmoid(
+        scores[scored], labels[scored], offset=False, independent=women + men, quality=quality[scored]
+    )
+    return RobustModel(mean, scale, *machine, np.log(slope), quality_slopes, np.quantile(quality, [0, 1], axis=0))
 
 
 def _fit(

@@ -1,1 +1,1 @@
-"""Subject splits and metrics, one set for all modalities."""
+"""Subject splits, the table of predictions and its metrics, one set for all modalities."""

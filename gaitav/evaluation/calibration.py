@@ -1,4 +1,7 @@
-"""How far probabilities can be trusted. `labels` are 1 for the positive class, and `probabilities` are its."""
+"""How far probabilities can be trusted. `labels` are 1 for the positive class, and `probabilities` are its.
+
+With a column of probabilities for each class, `labels` are the classes' places.
+"""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -6,7 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gaitav.evaluation.metrics import decide, summarise
+from gaitav.errors import GaitavError
+from gaitav.evaluation.metrics import summarise, two_classes
 
 __all__ = [
     "COVERAGES",
@@ -41,7 +45,7 @@ def reliability(labels: ArrayLike, probabilities: ArrayLike) -> Reliability:
 def calibration_error(labels: ArrayLike, probabilities: ArrayLike) -> float:
     """The expected calibration error: the mean gap between a decision's confidence and its accuracy.
 
-    Confidences, from 0.5 to 1, fall into bins 0.1 wide. Sampling noise biases it upward on small sets.
+    Confidences fall into bins 0.1 wide. Sampling noise biases it upward on small sets.
 
     Reference: Guo, Pleiss, Sun and Weinberger, "On calibration of modern neural networks", 2017.
     """
@@ -59,12 +63,14 @@ def accuracy_by_coverage(labels: ArrayLike, probabilities: ArrayLike) -> np.ndar
 
 
 def trust_summary(labels: Sequence[ArrayLike], probabilities: Sequence[ArrayLike]) -> dict[str, Any]:
-    """From each split's labels and probabilities, what `gaitav.report.trust_plots` draws."""
+    """From each split's true classes and answers, what `gaitav.report.trust_plots` draws."""
     pooled = np.concatenate(labels), np.concatenate(probabilities)  # type: ignore[arg-type]
+    # Of two classes, the diagram shows the positive one; of more, each decision's confidence.
+    stated = (pooled[0], pooled[1][:, 1]) if pooled[1].shape[1] == 2 else _correct_and_confidence(*pooled)
     return {
         "calibration_error": summarise(list(map(calibration_error, labels, probabilities))),
         "pooled_calibration_error": calibration_error(*pooled),
-        "reliability": reliability(*pooled)._asdict(),
+        "reliability": reliability(*stated)._asdict(),
         "coverage": {
             "share": COVERAGES,
             "accuracy": np.mean(list(map(accuracy_by_coverage, labels, probabilities)), axis=0),
@@ -73,5 +79,7 @@ def trust_summary(labels: Sequence[ArrayLike], probabilities: Sequence[ArrayLike
 
 
 def _correct_and_confidence(labels: ArrayLike, probabilities: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-    positive, probabilities = decide(probabilities), np.asarray(probabilities, float)
-    return positive == np.asarray(labels, bool), np.where(positive, probabilities, 1 - probabilities)
+    answers = two_classes(probabilities) if np.ndim(probabilities) == 1 else np.asarray(probabilities, float)
+    if not np.isfinite(answers).all():
+        raise GaitavError("a probability is NaN or infinite, so no figure is computed")
+    return answers.argmax(axis=1) == np.asarray(labels), answers.max(axis=1)

@@ -22,7 +22,7 @@ class Interval(NamedTuple):
 
 
 def mean_interval(
-    values: ArrayLike, splits: ArrayLike, subjects: ArrayLike, test_to_train: float
+    values: ArrayLike, splits: ArrayLike, subjects: ArrayLike, test_to_train: float, least_margin: float = 0.0
 ) -> Interval:
     """The mean of the splits' means, with a 95% interval: the wider of two.
 
@@ -39,6 +39,7 @@ def mean_interval(
       splits: each value's split.
       subjects: each value's subject.
       test_to_train: a split's number of test subjects over its number of training subjects.
+      least_margin: another floor of that kind.
 
     Reference: Nadeau and Bengio, "Inference for the generalization error", Machine Learning 52, 2003.
     """
@@ -51,6 +52,7 @@ def mean_interval(
     if len(influences) < 2:
         raise GaitavError("an interval needs at least two test subjects")
     margin = _margin(np.sum(influences**2) * len(influences) / (len(influences) - 1), len(influences))
+    margin = max(margin, least_margin)
     if len(means) > 1:
         margin = max(margin, _margin((1 / len(means) + test_to_train) * means.var(ddof=1), len(means)))
     if np.isin(values, (-1, 0, 1)).all():

@@ -12,7 +12,7 @@ import optax
 from jaxtyping import Array
 
 from gaitav.errors import GaitavError
-from gaitav.gait.training import Batch, Learner, RunInputs
+from gaitav.training.steps import Batch, Learner, RunInputs
 from gaitav.gait.windows import gather_windows
 from gaitav.settings import check_settings, setting
 

@@ -7,15 +7,15 @@ import numpy as np
 
 from gaitav.errors import GaitavError
 from gaitav.evaluation.splits import stratified_folds
-from gaitav.gait.runs import Run
-from gaitav.gait.training import Progress
+from gaitav.training.runs import Run
+from gaitav.training.steps import Progress
 from gaitav.gait.walk_learner import WalkData, WalkRecipe, walk_learner
 from gaitav.gait.walk_network import WalkNetwork, WalkSizes
 from gaitav.gait.walker import log_odds, walk_windows
-from gaitav.gait.waves import Outcome
+from gaitav.training.waves import Outcome
 from gaitav.gait.windows import recording_means
 from gaitav.io.recordings import ADULT_AGE, Corpus, Subject
-from gaitav.platt import fit_sigmoid
+from gaitav.evaluation.platt import fit_sigmoid
 
 __all__ = ["FOLDS", "Ensemble", "Logits", "member_name", "train_ensembles"]
 
@@ -49,7 +49,7 @@ def train_ensembles(
 ) -> dict[str, Ensemble]:
     """One ensemble for each name in `trained_on`, which lists its subjects. The name is its folder and seed.
 
-    `train` is `gaitav.gait.waves.train_runs`, bound to a folder.
+    `train` is `gaitav.training.waves.train_runs`, bound to a folder.
     """
     subjects = {subject.id: subject for subject in corpus.subjects}
     walks = [*corpus.recordings, *(each for each in corpus.training_only if each.subject.id in subjects)]

@@ -21,7 +21,7 @@ from gaitav.gait.results import (
     summarise_calibration,
     summarise_experiment,
 )
-from gaitav.gait.waves import Execution, train_runs
+from gaitav.training.waves import Execution, train_runs
 from gaitav.io.fingerprint import fingerprint_value
 from gaitav.io.paths import AnyPath, as_path
 from gaitav.io.recordings import Corpus, fingerprint_recordings

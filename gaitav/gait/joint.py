@@ -13,11 +13,11 @@ from gaitav.evaluation.splits import Split
 from gaitav.gait.ensemble import member_name, train_ensembles
 from gaitav.gait.protocol import EXPERIMENTS
 from gaitav.gait.results import Ages, Predictions, Scored, SplitResult
-from gaitav.gait.training import Progress
+from gaitav.training.steps import Progress
 from gaitav.gait.walk_learner import WalkRecipe
 from gaitav.gait.walk_network import WalkSizes
 from gaitav.gait.walker import Walker, WalkPredictions, calibrated
-from gaitav.gait.waves import Outcome, train_runs
+from gaitav.training.waves import Outcome, train_runs
 from gaitav.io.checkpoints import FINAL, load_checkpoint
 from gaitav.io.paths import AnyPath, as_path
 from gaitav.io.recordings import SAMPLE_RATE, Corpus, fingerprint_corpus
@@ -55,7 +55,7 @@ class Joint:
         experiments: Sequence[str],
         train: Callable[..., list[Outcome]],
     ) -> Scored:
-        """`train` is `gaitav.gait.waves.train_runs`, bound to a folder."""
+        """`train` is `gaitav.training.waves.train_runs`, bound to a folder."""
         ids = [subject.id for subject in corpus.subjects]
         trained_on = {_name(seed): [id for id in ids if splits[seed].get(id) == "train"] for seed in splits}
         ensembles = train_ensembles(corpus, trained_on, self.sizes, self.recipe, train)

@@ -10,12 +10,12 @@ import numpy as np
 
 from gaitav.evaluation.splits import Split
 from gaitav.gait.classifier import Recipe, WindowData, run_settings, window_classifier
-from gaitav.gait.plugins import describe_module
+from gaitav.methods.plugins import describe_module
 from gaitav.gait.protocol import EXPERIMENTS
 from gaitav.gait.results import Predictions, Scored, SplitResult
-from gaitav.gait.runs import Run
+from gaitav.training.runs import Run
 from gaitav.gait.sun import SunNetwork
-from gaitav.gait.waves import Outcome
+from gaitav.training.waves import Outcome
 from gaitav.gait.windows import Windows, channel_statistics, recording_means, sliding_windows
 from gaitav.io.recordings import Corpus
 
@@ -52,7 +52,7 @@ class PerExperiment:
         experiments: Sequence[str],
         train: Callable[..., list[Outcome]],
     ) -> Scored:
-        """`train` is `gaitav.gait.waves.train_runs`, bound to a folder."""
+        """`train` is `gaitav.training.waves.train_runs`, bound to a folder."""
         recipe, recordings = self.recipe, corpus.recordings
         windows = sliding_windows([each.signal for each in recordings], recipe.window, recipe.window_stride)
         labels = np.array(

@@ -23,7 +23,7 @@ from gaitav.gait.results import Scored, learning_curves, summarise_calibration
 from gaitav.gait.search import check_trial_count
 from gaitav.gait.selection import METRICS, YEARS, Merit, Winners, validation_merits
 from gaitav.gait.trials import fit_together, group_by_program
-from gaitav.gait.waves import Execution, attempt_runs
+from gaitav.training.waves import Execution, attempt_runs
 from gaitav.io.fingerprint import fingerprint_value
 from gaitav.io.paths import AnyPath, as_path
 from gaitav.io.recordings import Corpus, Recording

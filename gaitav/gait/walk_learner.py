@@ -12,7 +12,7 @@ from jaxtyping import Array
 from gaitav.gait.ages import soft_age_labels
 from gaitav.gait.augment import augment
 from gaitav.gait.body_frame import Walk
-from gaitav.gait.training import Batch, Learner, RunInputs
+from gaitav.training.steps import Batch, Learner, RunInputs
 from gaitav.gait.walk_network import WalkNetwork, combine, symmetric_logits
 from gaitav.gait.windows import gather_windows
 from gaitav.settings import check_settings, setting

@@ -6,9 +6,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from gaitav.errors import GaitavError
 
-__all__ = ["fingerprint_content", "fingerprint_files", "fingerprint_value"]
+__all__ = ["digest", "fingerprint_content", "fingerprint_files", "fingerprint_value"]
 
 
 def fingerprint_value(value: Any) -> str:
@@ -34,3 +36,8 @@ def fingerprint_content(path: Path) -> str:
             return hashlib.file_digest(file, "sha256").hexdigest()
     except OSError as error:
         raise GaitavError(f"{path}: {error.strerror}") from error
+
+
+def digest(values: np.ndarray) -> int:
+    """63 bits of the SHA-256 of an array's values."""
+    return int.from_bytes(hashlib.sha256(np.ascontiguousarray(values).data).digest()[:8]) >> 1

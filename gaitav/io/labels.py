@@ -1,19 +1,17 @@
 """A table's gender and age cells, as people write them."""
 
 from gaitav.errors import GaitavError
+from gaitav.io.recordings import GENDERS, MAX_AGE
 from gaitav.io.tables import Row, number
 
-__all__ = ["MAX_AGE", "read_age", "read_gender"]
-
-MAX_AGE = 120
-_GENDERS = {"f": "female", "female": "female", "m": "male", "male": "male"}
+__all__ = ["read_age", "read_gender"]
 
 
 def read_gender(row: Row) -> str:
     """Either "female" or "male", also from F or M, in any letter case."""
     cell = row.cells["gender"]
-    if cell.lower() in _GENDERS:
-        return _GENDERS[cell.lower()]
+    if cell.lower() in GENDERS:
+        return GENDERS[cell.lower()]
     if cell[:1].isdecimal():
         raise GaitavError(
             f"{row.place}: the gender {cell} is ambiguous, as corpora number the two either way: "

@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gaitav.errors import GaitavError
-from gaitav.io.labels import MAX_AGE
-from gaitav.io.recordings import SAMPLE_RATE, Recording, Subject
+from gaitav.io.recordings import MAX_AGE, SAMPLE_RATE, Recording, Subject
 from gaitav.io.tables import read_table, read_text, whole_number
 
 __all__ = [
@@ -163,7 +162,7 @@ def _read_labels(path: Path) -> dict[int, Subject]:
             raise GaitavError(f"{row.place}: gender is {row.cells['gender']!r}, not 0 (female) or 1 (male)")
         if age > MAX_AGE:
             raise GaitavError(f"{row.place}: an age of {age} years")
-        subject = Subject(f"{number:06d}", genders[row.cells["gender"]], float(age))
+        subject = Subject(f"{number:06d}", genders[row.cells["gender"]], age, corpus="ou_isir")
         if subjects.setdefault(number, subject) != subject:
             raise GaitavError(f"{row.place}: subject {subject.id} was listed before with other labels")
     return subjects

@@ -16,7 +16,7 @@ from gaitav.io.media import audio_format
 from gaitav.io.takes import SAMPLE_RATE
 from gaitav.pipeline.settings import Reading
 from gaitav.pipeline.sources import modalities_of, modality_module
-from gaitav.pipeline.walks import chosen_walks
+from gaitav.inputs.gait import chosen_walks
 from gaitav.report import inspection_plots as plots
 
 __all__ = ["Inspection", "inspect_file"]

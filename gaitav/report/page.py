@@ -17,9 +17,10 @@ __all__ = ["Report", "write_report"]
 
 class Report(NamedTuple):
     title: str
-    source: str  # names the data, and whether it is synthetic or degraded; repeated in every figure and table
+    source: str  # names the data, and whether it is synthetic or degraded; repeated in every table
     items: Sequence[Table | Plot]
     notes: Sequence[str] = ()
+    mark: str = ""  # under every figure, where the data is synthetic
 
 
 def write_report(folder: AnyPath, report: Report) -> None:
@@ -29,7 +30,7 @@ def write_report(folder: AnyPath, report: Report) -> None:
         if isinstance(item, Table):
             write_atomically(folder / "tables" / f"{item.name}.tex", as_latex(item, report.source))
         else:
-            pdf, svg = render(item.figure, report.source)
+            pdf, svg = render(item.figure, report.mark)
             write_atomically(folder / "figures" / f"{item.name}.pdf", pdf)
             images[item.name] = base64.b64encode(svg).decode()
     templates = jinja2.Environment(

@@ -1,7 +1,6 @@
-"""What all figures share: size, colours, the line that names their data, and rendering."""
+"""What all figures share: size, colours, the mark of synthetic data, and rendering."""
 
 import io
-import textwrap
 from typing import NamedTuple
 
 import matplotlib
@@ -9,7 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-__all__ = ["COLOURS", "Plot", "new_figure", "render"]
+__all__ = ["COLOURS", "Plot", "new_figure", "plain", "render", "wrapped_figure"]
 
 # Okabe and Ito's palette, which stays distinct for colour-blind readers.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -34,10 +33,23 @@ def new_figure(
     return figure, panels
 
 
-def render(figure: Figure, source: str) -> tuple[bytes, bytes]:
-    """The figure as PDF and as SVG, with `source` under it, so that a figure taken alone names its data."""
-    footer = textwrap.fill(source, int(17 * figure.get_figwidth()))
-    figure.supxlabel(footer, fontsize=7, color="0.35", parse_math=False)
+def wrapped_figure(count: int, panel: tuple[float, float] = (3.6, 3.2)) -> tuple[Figure, np.ndarray]:
+    """With `count` axes, in rows of three."""
+    figure, panels = new_figure(-(-count // 3), min(count, 3), panel)
+    for spare in panels[count:]:
+        spare.remove()
+    return figure, panels[:count]
+
+
+def plain(text: str) -> str:
+    """A user's text, which Matplotlib must not read as a formula."""
+    return text.replace("$", r"\$")
+
+
+def render(figure: Figure, mark: str) -> tuple[bytes, bytes]:
+    """The figure as PDF and as SVG. Nothing stands under it but `mark`, so that it can go into a paper."""
+    if mark:
+        figure.supxlabel(mark, fontsize=7, color="0.35", parse_math=False)
     # With a layout engine, even the one named "none", each save would draw the figure twice.
     ConstrainedLayoutEngine().execute(figure)
     figure.set_layout_engine(None)

@@ -9,7 +9,7 @@ from gaitav.gait.classifier import Recipe
 from gaitav.gait.per_experiment import PerExperiment
 from gaitav.gait.simulator import simulate_recordings
 from gaitav.gait.sun import SunNetwork, SunSizes
-from gaitav.gait.training import init_state, train_steps
+from gaitav.training.steps import init_state, train_steps
 from gaitav.io.recordings import Corpus
 from gaitav.parallel import map_runs, run_mesh, stack_runs
 

@@ -16,7 +16,7 @@ from gaitav.gait.per_experiment import PerExperiment
 from gaitav.gait.protocol import Protocol
 from gaitav.gait.simulator import simulate_recordings
 from gaitav.gait.sun import SunNetwork, SunSizes
-from gaitav.gait.waves import Execution
+from gaitav.training.waves import Execution
 from gaitav.io.recordings import Corpus
 
 

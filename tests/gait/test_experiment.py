@@ -11,7 +11,7 @@ from sklearn import metrics
 from gaitav.errors import GaitavError
 from gaitav.gait.classifier import Recipe
 from gaitav.gait.experiment import plan_experiment, run_experiment
-from gaitav.gait.plugins import describe_module, load_module
+from gaitav.methods.plugins import describe_module, load_module
 from gaitav.gait.protocol import EXPERIMENTS, Protocol
 from gaitav.io.checkpoints import load_checkpoint
 

@@ -22,7 +22,7 @@ from gaitav.gait.search import Range, grid, random_search
 from gaitav.gait.selection import Winners, validation_merits
 from gaitav.gait.sweep import Trial, plan_sweep, run_sweep
 from gaitav.gait.trials import group_by_program
-from gaitav.gait.waves import Execution, train_runs
+from gaitav.training.waves import Execution, train_runs
 from gaitav.io.checkpoints import load_checkpoint
 from gaitav.parallel import run_mesh
 

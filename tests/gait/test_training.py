@@ -10,9 +10,9 @@ import pytest
 
 from gaitav.errors import GaitavError
 from gaitav.gait.classifier import Recipe, WindowData, run_settings, window_classifier
-from gaitav.gait.runs import Run
-from gaitav.gait.training import init_state, score
-from gaitav.gait.waves import Execution, _bytes_per_run, train_runs
+from gaitav.training.runs import Run
+from gaitav.training.steps import init_state, score
+from gaitav.training.waves import Execution, _bytes_per_run, train_runs
 from gaitav.io.checkpoints import load_checkpoint
 from gaitav.parallel import map_runs, run_mesh, wave_size
 

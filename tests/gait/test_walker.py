@@ -21,12 +21,12 @@ from gaitav.gait.joint import BEST, FAST, Joint, fit_walker, load_walker
 from gaitav.gait.layers import ConvPool
 from gaitav.gait.protocol import Protocol
 from gaitav.gait.simulator import simulate_recordings
-from gaitav.gait.training import Progress
+from gaitav.training.steps import Progress
 from gaitav.gait.variability import stride_variability
 from gaitav.gait.walk_learner import WalkRecipe
 from gaitav.gait.walk_network import WalkSizes
 from gaitav.gait.walker import predict_walks
-from gaitav.gait.waves import Outcome
+from gaitav.training.waves import Outcome
 from gaitav.io.recordings import Corpus
 
 SMALL = Joint(

@@ -5,7 +5,7 @@ from gaitav.audio_visual.config import Config
 from gaitav.gait import experiment as gait
 from gaitav.gait.protocol import Protocol, possible_experiments
 from gaitav.io.manifest import read_manifest
-from gaitav.pipeline.sessions import list_takes
+from gaitav.audio_visual.sessions import list_takes
 from gaitav_datasets.manifest_audio_visual import ManifestAudioVisual
 from gaitav_datasets.manifest_gait import ManifestGait
 

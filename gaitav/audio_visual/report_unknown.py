@@ -5,7 +5,7 @@ from typing import Any
 
 from gaitav.audio_visual.findings import BEST_FUSION, PLP
 from gaitav.audio_visual.systems import ROBUST
-from gaitav.report.audio_visual_plots import noise_curves
+from gaitav.audio_visual.plots import noise_curves
 from gaitav.report.plots import Plot
 from gaitav.report.tables import Table
 from gaitav.report.trust_plots import trust_plots

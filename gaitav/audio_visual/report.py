@@ -8,8 +8,8 @@ import numpy as np
 from gaitav.audio_visual.findings import PAPER_PAIRS, PLP
 from gaitav.audio_visual.scores import INSTANCES
 from gaitav.audio_visual.systems import ROBUST, SYSTEMS, Fusion, fusions, papers_systems
-from gaitav.report.audio_visual_plots import Bar, face_sheet, nested_bars
-from gaitav.report.audio_visual_unknown import headline_table, unknown_items
+from gaitav.audio_visual.plots import Bar, face_sheet, nested_bars
+from gaitav.audio_visual.report_unknown import headline_table, unknown_items
 from gaitav.report.page import Report
 from gaitav.report.plots import Plot
 from gaitav.report.tables import Table, mean_and_std

@@ -1,28 +1,26 @@
-"""From a sound file, or a video's sound, to gender."""
+"""The speech in a sound file, or in a video's sound."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from gaitav import audio
 from gaitav.audio.presence import HOP, find_speech
-from gaitav.audio_visual.robust import RobustModel, probability
-from gaitav.audio_visual.robust_voice import VOICE_RATE, voice_evidence
 from gaitav.errors import GaitavError
 from gaitav.io.media import read_audio
-from gaitav.pipeline.settings import Reading
+from gaitav.inputs.reading import Reading
+from gaitav.io.fingerprint import digest
+from gaitav.io.takes import SAMPLE_RATE
 from gaitav.spans import spread
 
-__all__ = ["CLASSES", "chosen_utterances", "judge", "pitch_track", "read", "select"]
+__all__ = ["chosen_utterances", "digests", "pitch_track", "read", "select"]
 
-CLASSES = (RobustModel,)
 _PIECE_FRAMES = 1500  # with their overlap, under the 16 s that one compilation serves
 _MOST_FRAMES = 12_000
 
 
 def read(path: Path, reading: Reading) -> np.ndarray:
-    return read_audio(path, VOICE_RATE)
+    return read_audio(path, SAMPLE_RATE)
 
 
 def pitch_track(waveform: np.ndarray) -> np.ndarray:
@@ -30,7 +28,7 @@ def pitch_track(waveform: np.ndarray) -> np.ndarray:
     step = _PIECE_FRAMES * HOP
     pieces = (waveform[start : start + step + 2 * HOP] for start in range(0, max(len(waveform), 1), step))
     scaled = (piece / (np.abs(piece).max(initial=0) or 1) for piece in pieces)
-    tracks = audio.extract(audio.pitch, scaled, VOICE_RATE, batch_size=1)
+    tracks = audio.extract(audio.pitch, scaled, SAMPLE_RATE, batch_size=1)
     return np.concatenate([track.f0[:_PIECE_FRAMES] for track in tracks])
 
 
@@ -38,7 +36,7 @@ def chosen_utterances(waveform: np.ndarray, f0: np.ndarray) -> list[tuple[int, i
     """The first frame and end of each; of more than two minutes, an even sample."""
     utterances, instead = find_speech(waveform, f0)
     if not utterances:
-        raise GaitavError(f"no speech: {len(waveform) / VOICE_RATE:.1f} s of {instead}")
+        raise GaitavError(f"no speech: {len(waveform) / SAMPLE_RATE:.1f} s of {instead}")
     most = len(utterances) * _MOST_FRAMES // sum(stop - start for start, stop in utterances)
     return [utterances[number] for number in spread(len(utterances), most)]
 
@@ -49,5 +47,5 @@ def select(waveform: np.ndarray, reading: Reading) -> np.ndarray:
     return np.concatenate([waveform[start * HOP : stop * HOP] for start, stop in utterances])
 
 
-def judge(system: RobustModel, files: Sequence[np.ndarray]) -> np.ndarray:
-    return np.array([[probability(system, voice_evidence(speech)), np.nan, np.nan] for speech in files])
+def digests(waveform: np.ndarray) -> list[int]:
+    return [digest(np.asarray(waveform, np.float32))]

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gaitav.gait.training import Batch, RunInputs
+from gaitav.training.steps import Batch, RunInputs
 
 __all__ = ["Run"]
 

@@ -12,8 +12,8 @@ from jax.sharding import Mesh
 
 from gaitav.cluster import meet, raise_shared_fault
 from gaitav.errors import GaitavError
-from gaitav.gait.runs import Run
-from gaitav.gait.training import Learner, Progress, TrainState, init_state, score, train_steps
+from gaitav.training.runs import Run
+from gaitav.training.steps import Learner, Progress, TrainState, init_state, score, train_steps
 from gaitav.io.atomic import write_atomically
 from gaitav.io.checkpoints import FINAL, is_checkpoint, latest_checkpoint, load_checkpoint, save_checkpoint
 from gaitav.io.fingerprint import fingerprint_value

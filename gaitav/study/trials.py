@@ -6,9 +6,9 @@ from typing import Any
 
 from gaitav.gait.experiment import Plan
 from gaitav.gait.results import Scored
-from gaitav.gait.runs import Run
-from gaitav.gait.training import Learner
-from gaitav.gait.waves import DivergenceError, Outcome
+from gaitav.training.runs import Run
+from gaitav.training.steps import Learner
+from gaitav.training.waves import DivergenceError, Outcome
 from gaitav.io.fingerprint import fingerprint_value
 
 __all__ = ["fit_together", "group_by_program"]
@@ -29,7 +29,7 @@ def fit_together(
 ) -> Iterator[tuple[str, Scored | str]]:
     """Each trial's name, with its predictions or with how it diverged.
 
-    `attempt` is `gaitav.gait.waves.attempt_runs`, bound to a folder. A method knows nothing of sweeps: when the
+    `attempt` is `gaitav.training.waves.attempt_runs`, bound to a folder. A method knows nothing of sweeps: when the
     first one asks for its runs, the same runs are trained with every trial's traced settings.
     """
     outcomes: dict[str, list[Outcome | str]] = {}

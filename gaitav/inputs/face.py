@@ -1,21 +1,20 @@
-"""From a photo or a video to gender."""
+"""The head in a photo, or in some frames of a video."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
-from gaitav.audio_visual.robust import RobustModel, probability
-from gaitav.audio_visual.robust_face import crop_head, face_evidence
+from gaitav.audio_visual.robust_face import crop_head
 from gaitav.errors import AmbiguousSubjectError, GaitavError
 from gaitav.io.media import read_pictures
 from gaitav.io.takes import IMAGES_PER_FILE
-from gaitav.pipeline.settings import Reading
+from gaitav.inputs.reading import Reading
+from gaitav.io.fingerprint import digest
 from gaitav.vision.detect import detect_face
 
-__all__ = ["CLASSES", "judge", "read", "select"]
+__all__ = ["digests", "read", "select"]
 
-CLASSES = (RobustModel,)
 
 
 def read(path: Path, reading: Reading) -> list[np.ndarray]:
@@ -34,5 +33,5 @@ def select(images: Sequence[np.ndarray], reading: Reading) -> list[np.ndarray]:
     return [crop_head(image, face.eyes) for image, face in found]
 
 
-def judge(system: RobustModel, files: Sequence[Sequence[np.ndarray]]) -> np.ndarray:
-    return np.array([[probability(system, face_evidence(heads)), np.nan, np.nan] for heads in files])
+def digests(images: Sequence[np.ndarray]) -> list[int]:
+    return [digest(image) for image in images if np.ptp(image)]  # any video may have a blank frame

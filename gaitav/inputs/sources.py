@@ -1,0 +1,59 @@
+"""Which input of a recording gives which modality."""
+
+import importlib
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from gaitav.errors import GaitavError
+from gaitav.io.inertial.members import TABLE_SUFFIXES, is_bundle
+from gaitav.io.media import is_image, track_kinds
+from gaitav.io.recordings import Recording
+
+__all__ = ["MODALITIES", "modalities_of", "modality_module", "sources_of"]
+
+MODALITIES = ("gait", "voice", "face")
+_TRACKS = {"voice": "audio", "face": "video"}
+
+
+def modality_module(modality: str) -> ModuleType:
+    """`gaitav.inputs.gait`, `voice` or `face`. Importing all three would double the time to answer one file.
+
+    Each has `read(path, reading)`; `select(content, reading)`, which keeps what can be judged or raises why
+    nothing can; and `digests(content)`, one of which a copy shares, however it was saved.
+    """
+    return importlib.import_module(f"gaitav.inputs.{modality}")
+
+
+def modalities_of(path: Path) -> list[str]:
+    """What a file holds. Only a table is told by its name, and only if that ends in .csv, .tsv or .txt."""
+    if is_bundle(path) or path.suffix.lower() in TABLE_SUFFIXES:
+        return ["gait"]
+    if is_image(path):
+        return ["face"]
+    try:
+        tracks = track_kinds(path)
+    except GaitavError:
+        with path.open("rb") as file:
+            head = file.read(4096)
+        if b"\n" in head and b"\0" not in head:
+            return ["gait"]
+        raise
+    if not tracks:
+        raise GaitavError(f"{path}: the file has no audio or video track")
+    return [modality for modality, track in _TRACKS.items() if track in tracks]
+
+
+def sources_of(recording: Recording) -> tuple[dict[str, Any], str]:
+    """By modality, the input that gives it; and the fault of a file whose modalities cannot be told."""
+    if unknown := recording.inputs.keys() - {*MODALITIES, "file"}:
+        raise GaitavError(f"{recording.name}: the input {min(unknown)!r} is none of {', '.join(MODALITIES)}, file")
+    given = {kind: Path(each) if isinstance(each, str) else each for kind, each in recording.inputs.items()}
+    sources, fault = {} if recording.signal is None else {"gait": recording.signal}, ""
+    try:
+        if "file" in given:
+            sources = dict.fromkeys(modalities_of(given["file"]), given["file"]) | sources
+    except (GaitavError, OSError) as error:
+        fault = str(error)
+    sources |= given
+    return {modality: sources[modality] for modality in MODALITIES if modality in sources}, fault

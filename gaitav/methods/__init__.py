@@ -1,0 +1,1 @@
+"""Everything that can be fitted, behind one interface, and the model that it gives."""

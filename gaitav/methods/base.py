@@ -1,0 +1,115 @@
+"""The one interface for a method. It fits many tasks at once, so that networks share one compiled program."""
+
+import dataclasses
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple, Protocol
+
+import numpy as np
+
+from gaitav.io.paths import AnyPath
+from gaitav.io.recordings import Subject
+from gaitav.progress import OnProgress
+from gaitav.targets import Target
+
+__all__ = ["Answers", "Examples", "Fit", "Method", "System", "Task", "Trainer", "no_answers"]
+
+Answers = dict[str, np.ndarray]  # by a target's name, a row for each recording
+
+
+class Examples(NamedTuple):
+    """A row for each recording that offers the method something."""
+
+    features: Sequence[Any]  # from `Method.prepare`
+    subjects: Sequence[Subject]
+    judged: np.ndarray  # false for those that serve for training only
+
+    @property
+    def ids(self) -> np.ndarray:
+        return np.array([subject.id for subject in self.subjects])
+
+
+class Task(NamedTuple):
+    """One model to fit: a split, or an experiment's split."""
+
+    name: str  # its folder and its seed, such as "split_0" or "gender_all/split_0"
+    targets: tuple[Target, ...]
+    train: np.ndarray  # a mask over the examples
+    scored: np.ndarray
+    hold_out: bool = False  # training rows need answers too, each from a fit without its subject
+
+
+class Trainer(NamedTuple):
+    folder: AnyPath  # for what a killed run resumes from
+    networks: Callable[..., list[Any]]  # `(learner, data, runs) -> outcomes`, as `gaitav.training.waves.train_runs`
+    on_progress: OnProgress
+
+
+class System(Protocol):
+    """What a fit leaves."""
+
+    def answer(self, inputs: Sequence[Any]) -> Answers:
+        """For each recording's walks, speech or heads."""
+
+
+class Fit(NamedTuple):
+    system: Callable[[], System]  # loaded when it is needed
+    answers: Answers  # a row for each example: NaN unless it was scored or held out
+    progress: Sequence[Any] = ()  # of each network
+    epochs: int = 1
+    windows: tuple[np.ndarray, np.ndarray, np.ndarray] | None = None  # each scored one's example, start and answer
+
+
+class Method:
+    """A subclass gives `fit`. `gaitav.methods.simple.SimpleMethod` does so for one that learns a split at a time."""
+
+    modality: ClassVar[str] = "gait"  # or "voice" or "face"
+    joint: ClassVar[bool] = True  # one fit learns all targets, from all subjects; or else each experiment has its own
+    takes_extra: ClassVar[bool] = True  # it learns from a corpus's `training_only` recordings too
+
+    @property
+    def shortest(self) -> int:
+        """Samples that a walk needs."""
+        return 1
+
+    @property
+    def name(self) -> str:
+        return self.describe()["name"]
+
+    @property
+    def title(self) -> str:
+        return self.name
+
+    @property
+    def traced(self) -> Mapping[str, np.ndarray]:
+        """The settings that may differ between the networks of one program."""
+        return {}
+
+    @property
+    def code(self) -> Sequence[Any]:
+        """Classes whose source decides the answers, with all that it imports of gaitav."""
+        return [type(self)]
+
+    def describe(self) -> dict[str, Any]:
+        """Its name and settings, as JSON holds them."""
+        fields = dataclasses.fields(self) if dataclasses.is_dataclass(self) else ()
+        settings = {field.name: getattr(self, field.name) for field in fields} or vars(self)
+        return {"name": type(self).__name__, **settings}
+
+    def suited_to(self, recordings: int) -> "Method":
+        """The method for a corpus of this size."""
+        return self
+
+    def prepare(self, content: Any) -> Any:
+        """One recording's features, from its list of walks, its speech at 16 kHz, or its list of levelled heads.
+
+        Raises:
+          GaitavError: if there is nothing to judge.
+        """
+        return content
+
+    def fit(self, examples: Examples, tasks: Sequence[Task], trainer: Trainer) -> list[Fit]:
+        raise NotImplementedError
+
+
+def no_answers(targets: Sequence[Target], rows: int) -> Answers:
+    return {target.name: np.full((rows, target.width), np.nan) for target in targets}

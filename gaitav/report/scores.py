@@ -1,0 +1,81 @@
+"""Tables of scores. Each gives the counts, the share unanswered and the baseline, per recording and per subject."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from gaitav.report.tables import Table, mean_and_std
+
+__all__ = ["CONTEXT_COLUMNS", "context_cells", "group_table", "score_tables"]
+
+Levels = Mapping[str, Mapping[str, Any]]  # by level, from `gaitav.evaluation.summary.summarise_level`
+CONTEXT_COLUMNS = ("Tested", "Unanswered", "Baseline")
+_CLASS_COLUMNS = {
+    "accuracy": "Accuracy",
+    "sensitivity": "Sensitivity",
+    "specificity": "Specificity",
+    "f1": "F1",
+    "auc": "AUC",
+}
+_NUMBER_COLUMNS = {"rmse": "RMSE", "bias": "Bias", "correlation": "r", "coverage": "In 90% interval"}
+_CAPTIONS = (
+    "Unanswered counts as wrong. The baseline is the accuracy of always naming the commonest class, whose balanced "
+    "accuracy is chance: it is beaten if the 95% interval lies above that.",
+    "The baseline is the mean error of the training median, which also stands in for what is unanswered. It is beaten "
+    "if the 95% interval of the gain lies above zero.",
+)
+
+
+def context_cells(level: Mapping[str, Any]) -> list[str]:
+    """For `CONTEXT_COLUMNS`."""
+    counts = ", ".join(f"{count} {name}".removesuffix(" all") for name, count in level["counts"].items())
+    baseline = level["baseline"].get("accuracy", level["baseline"].get("mae"))
+    verdict = "" if level["beats_baseline"] else ", NOT BEATEN"
+    return [counts, f"{level['unanswered']['mean']:.1%}", f"{baseline:.3f}{verdict}"]
+
+
+def score_tables(
+    name: str,
+    title: str,
+    scores: Mapping[str, Levels],
+    caption: str = "",
+    published: Mapping[tuple[str, str], Sequence[str]] | None = None,
+    brief: bool = False,
+) -> Iterator[Table]:
+    """One table for the rows with classes, and one for those with numbers.
+
+    Args:
+      scores: by the row's title.
+      published: by title and level, a paper's cells from the accuracy on.
+      brief: leaves out all but the first of the further metrics.
+    """
+    kinds = [("balanced_accuracy", "Balanced acc.", _CLASS_COLUMNS), ("mae", "Mean error", _NUMBER_COLUMNS)]
+    for (headline, heading, metrics), note in zip(kinds, _CAPTIONS, strict=True):
+        shown, rows = list(metrics)[: 1 if brief else None], []
+        for label, levels in scores.items():
+            for level, figures in levels.items():
+                if headline not in figures["baseline"]:
+                    continue
+                main = figures.get(headline, {})
+                ends = "{low:.3f} to {high:.3f}".format(**main) if "low" in main else ""
+                cells = [mean_and_std(figures[metric]) if metric in figures else "" for metric in (headline, *shown)]
+                rows.append([label, level, *context_cells(figures), cells[0], ends, *cells[1:]])
+                if theirs := (published or {}).get((label, level)):
+                    rows.append(["", "paper", *[""] * 5, *theirs, *[""] * (len(shown) - len(theirs))])
+        if rows:
+            columns = ["", "Per", *CONTEXT_COLUMNS, heading, "95% interval", *(metrics[each] for each in shown)]
+            suffix = "_numbers" if headline == "mae" else ""
+            yield Table(name + suffix, title + ": numbers" * bool(suffix), columns, rows, f"{caption} {note}".strip())
+
+
+def group_table(errors: Mapping[str, Mapping[str, Mapping[str, Any]]], caption: str = "") -> Table:
+    """From `gaitav.evaluation.summary.group_errors`, by the column's title."""
+
+    def cell(group: Mapping[str, Any] | None) -> str:
+        ends = " ({low:.2f} to {high:.2f})".format(**group) if group and "low" in group else ""
+        return f"{group['mean']:.2f}{ends}, n={group['subjects']}" if group else ""
+
+    groups = dict.fromkeys(name for each in errors.values() for name in each)
+    order = sorted(groups, key=lambda name: name.partition(", aged ")[2])
+    rows = [[name, *(cell(each.get(name)) for each in errors.values())] for name in order]
+    note = "The share of wrong decisions, or the mean error of a number, with a 95% interval over the n subjects."
+    return Table("errors", "Errors by group", ["Group", *errors], rows, f"{note} {caption}".strip())

@@ -1,0 +1,1 @@
+"""Many networks in one compiled program."""
