@@ -1,4 +1,4 @@
-"""The paired difference between two runs on the same splits."""
+"""The paired difference between two runs on the same splits, in any metric."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -6,82 +6,89 @@ from typing import NamedTuple
 import numpy as np
 
 from gaitav.errors import GaitavError
-from gaitav.evaluation.intervals import Interval, mean_interval
-from gaitav.io.outcomes import AGE_ERROR, Case, Judged, StoredRun
+from gaitav.evaluation.intervals import Interval
+from gaitav.evaluation.metrics import CLASS_METRICS, NUMBER_METRICS
+from gaitav.evaluation.predictions import Key, Predictions, per_subject
+from gaitav.evaluation.summary import interval, metric_range, row_scores
+from gaitav.io.outcomes import StoredRun
 
-__all__ = ["Comparison", "compare_runs"]
+__all__ = ["METRICS", "Comparison", "compare_runs"]
+
+METRICS = (*CLASS_METRICS, *NUMBER_METRICS, "unanswered")
 
 
 class Comparison(NamedTuple):
-    """Accuracies, or mean errors of age."""
-
-    name: tuple[str, ...]
+    name: Key
     subjects: int
     a: Interval
     b: Interval
     difference: Interval  # b - a
+    metric: str
+    predictions: tuple[Predictions, Predictions]
 
 
-def compare_runs(a: StoredRun, b: StoredRun, systems: tuple[str, str] | None = None) -> list[Comparison]:
+def compare_runs(
+    a: StoredRun,
+    b: StoredRun,
+    systems: tuple[str, str] | None = None,
+    metric: str = "accuracy",
+    per: str = "recording",
+) -> list[Comparison]:
     """Compares all that both runs judged.
 
     Args:
       a: from `gaitav.io.outcomes.read_run`.
       b: another, or the same.
       systems: of audio-visual runs, one of `a` and one of `b`, instead of each system with its namesake.
+      metric: one of `METRICS`. Where it is not for a target's kind, the accuracy or the mean error stands in.
+      per: "recording" or "subject".
 
     Raises:
       GaitavError: if the runs differ in their splits, test recordings or labels.
     """
+    if metric not in METRICS:
+        raise GaitavError(f"the metric is {metric!r}; choose from {', '.join(METRICS)}")
     both = f"{a.folder} and {b.folder}"
     shared = [experiment for experiment in a.roles if experiment in b.roles]
     if not shared:
         raise GaitavError(f"{both} have no experiment in common")
     for experiment in shared:
-        in_a, in_b = (_before_validation(run.roles[experiment]) for run in (a, b))
-        if differing := in_a ^ in_b:
+        if differing := a.roles[experiment] ^ b.roles[experiment]:
             split, subject, role = first = min(differing)
             raise GaitavError(
                 f"{both} have different splits or data: subject {subject} has the role {role} in split {split} "
-                f"of {a.folder if first in in_a else b.folder} alone"
+                f"of {a.folder if first in a.roles[experiment] else b.folder} alone"
             )
-    trained = {name: sum(role == "train" for *_, role in a.roles[name]) for name in shared}
-    first_run, second_run = (a.judged, b.judged) if not systems else map(_of_system, (a, b), systems)
+    first_run, second_run = (a.table, b.table) if not systems else map(_of_system, (a, b), systems)
     names = [name for name in first_run if name in second_run]
     if not names:
         raise GaitavError(f"{both} have no system in common: name one of each with --systems")
-    return [
-        _compare(name, first_run[name], second_run[name], trained.get(name[0], max(trained.values())), both)
-        for name in names
-    ]
+    return [_compare(name, *_aligned(first_run[name], second_run[name], both), metric, per) for name in names]
 
 
-def _before_validation(roles: set[tuple[int, str, str]]) -> set[tuple[int, str, str]]:
-    """Holding some training subjects out, as a sweep does, is part of a method and not of the split."""
-    return {(split, subject, role.replace("validation", "train")) for split, subject, role in roles}
-
-
-def _of_system(run: StoredRun, system: str) -> dict[tuple[str, ...], dict[Case, Judged]]:
-    found = {name[1:]: cases for name, cases in run.judged.items() if name[0] == system and name[1:]}
+def _of_system(run: StoredRun, system: str) -> Mapping[Key, Predictions]:
+    found = {name[1:]: each for name, each in run.table.items() if name[0] == system and name[1:]}
     if not found:
         raise GaitavError(f"{run.folder} has no audio-visual system {system!r}")
     return found
 
 
-def _compare(
-    name: tuple[str, ...], a: Mapping[Case, Judged], b: Mapping[Case, Judged], trained: int, both: str
-) -> Comparison:
-    if differing := a.keys() ^ b.keys():
-        raise GaitavError(f"{both} were tested on different recordings, such as {min(differing).recording}")
-    if relabelled := [case for case in a if a[case].truth != b[case].truth]:
-        raise GaitavError(f"{both} have different labels, such as for subject {relabelled[0].subject}")
-    splits, subjects, _ = map(np.array, zip(*a, strict=True))
-    first, second = (np.array([run[case].score for case in a]) for run in (a, b))
-    test_to_train = len({case[:2] for case in a}) / trained  # both summed over the splits
-    of_a, of_b, difference = (
-        mean_interval(each, splits, subjects, test_to_train) for each in (first, second, second - first)
-    )
-    most = np.inf if name == AGE_ERROR else 1.0
-    return Comparison(
-        name, len(set(subjects)), of_a.within(0, most), of_b.within(0, most), difference.within(-most, most)
-    )
+def _aligned(a: Predictions, b: Predictions, both: str) -> tuple[Predictions, Predictions]:
+    a, b = (each.take(np.lexsort((each.recording, each.subject, each.split))) for each in (a, b))
+    cases = [set(zip(each.recording.tolist(), each.subject.tolist(), each.split.tolist(), strict=True)) for each in (a, b)]
+    if (differing := cases[0] ^ cases[1]) or len(a.truth) != len(b.truth):
+        raise GaitavError(f"{both} were tested on different recordings, such as {min(differing or cases[0])[0]}")
+    if (relabelled := ~np.isclose(a.truth, b.truth)).any() or a.target.width != b.target.width:
+        raise GaitavError(f"{both} have different labels, such as for subject {a.subject[relabelled.argmax()]}")
+    shared = {"test_to_train": max(a.test_to_train, b.test_to_train), "baseline": np.fmax(a.baseline, b.baseline)}
+    return a._replace(**shared), b._replace(**shared)  # type: ignore[arg-type]
+
+
+def _compare(name: Key, a: Predictions, b: Predictions, metric: str, per: str) -> Comparison:
+    if metric not in (*(CLASS_METRICS if a.target.classes else NUMBER_METRICS), "unanswered"):
+        metric = "accuracy" if a.target.classes else "mae"
+    first, second = (row_scores(per_subject(each) if per == "subject" else each, metric) for each in (a, b))
+    rows, (least, most) = per_subject(a) if per == "subject" else a, metric_range(metric)
+    of_a, of_b, difference = (interval(rows, metric, each) for each in (first, second, second - first))
+    within = of_a.within(least, most), of_b.within(least, most), difference.within(least - most, most - least)
+    return Comparison(name, len(set(a.subject.tolist())), *within, metric, (a, b))

@@ -27,6 +27,7 @@ __all__ = [
     "interval",
     "metric_range",
     "row_scores",
+    "summarise_experiment",
     "summarise_level",
     "summarise_predictions",
 ]
@@ -110,6 +111,18 @@ def summarise_level(predictions: Predictions) -> dict[str, Any]:
 
 def summarise_predictions(predictions: Predictions) -> dict[str, dict[str, Any]]:
     return {"recording": summarise_level(predictions), "subject": summarise_level(per_subject(predictions))}
+
+
+def summarise_experiment(
+    roles: Mapping[str, Mapping[str, Predictions]], subjects: Mapping[str, Subject]
+) -> dict[str, Any]:
+    """From predictions by role and by view, of which "recording" is the main one."""
+    tested = roles["test"]["recording"]
+    summary: dict[str, Any] = {"target": tested.target, "classes": tested.target.classes}
+    for role, views in roles.items():
+        others = {name: summarise_level(view) for name, view in views.items() if name != "recording"}
+        summary[role] = summarise_predictions(views["recording"]) | others
+    return summary | diagnostics(tested) | {"errors": group_errors(tested, subjects)}
 
 
 def diagnostics(predictions: Predictions) -> dict[str, Any]:

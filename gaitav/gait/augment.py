@@ -9,7 +9,7 @@ from jaxtyping import Array
 
 from gaitav.gait.body_frame import GYROSCOPE, MIRROR, Walk
 
-__all__ = ["augment"]
+__all__ = ["augment", "augment_channels"]
 
 _LEVEL_NOISE = 0.3  # in log power
 _NO_GYROSCOPE_SHARE = 0.3
@@ -29,3 +29,11 @@ def augment(key: Array, walk: Walk, settings: Mapping[str, Array]) -> Walk:
     mixing = jnp.kron(jnp.eye(2), rotation.as_matrix()) * signs * jnp.exp(log_gain)
     levels = walk.variability + 2 * log_gain + _LEVEL_NOISE * jax.random.normal(noise, walk.variability.shape)
     return Walk(walk.signal @ mixing, jnp.where(dropped, jnp.nan, levels))
+
+
+def augment_channels(key: Array, walk: Walk, settings: Mapping[str, Array]) -> Walk:
+    """What needs no knowledge of the axes: scales each channel, and silences some."""
+    gain, silence = jax.random.split(key)
+    shape = (1, walk.signal.shape[1])
+    kept = ~jax.random.bernoulli(silence, settings["channel_dropout"], shape)
+    return walk._replace(signal=walk.signal * kept * jnp.exp(settings["gain_spread"] * jax.random.normal(gain, shape)))

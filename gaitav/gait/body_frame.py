@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from jaxtyping import Float
 
-from gaitav.gait.variability import stride_variability
+from gaitav.gait.variability import BANDS, stride_variability
 from gaitav.io.recordings import SAMPLE_RATE
 
-__all__ = ["BODY_RATE", "GYROSCOPE", "MIRROR", "Walk", "body_walk"]
+__all__ = ["BODY_RATE", "GYROSCOPE", "MIRROR", "Walk", "body_walk", "plain_walk"]
 
 BODY_RATE = SAMPLE_RATE // 2
 GYROSCOPE = np.array([True, True, True, False, False, False])
@@ -51,6 +51,12 @@ def body_walk(signal: Float[np.ndarray, "samples channels"], shortest: int = 0) 
         np.concatenate([halved, repeats], dtype=np.float32),
         stride_variability(turned, 2 * SAMPLE_RATE / step_hz),
     )
+
+
+def plain_walk(signal: Float[np.ndarray, "samples channels"], shortest: int = 0) -> Walk:
+    """Any other channels, at the same rate but as they are. A short walk is repeated."""
+    halved = _halve_rate(signal).astype(np.float32)
+    return Walk(np.resize(halved, (max(shortest, len(halved)), signal.shape[1])), np.zeros((BANDS, 1), np.float32))
 
 
 def _axes_and_cadence(acceleration: np.ndarray, gravity: np.ndarray) -> tuple[np.ndarray, float]:

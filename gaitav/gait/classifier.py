@@ -1,7 +1,6 @@
-"""The paper's way of learning, for any Flax module: two classes, from one standardised window at a time."""
+"""The paper's way of learning, for any Flax module: one target, from one standardised window at a time."""
 
 import dataclasses
-import inspect
 from typing import Any, NamedTuple
 
 import flax.linen as nn
@@ -11,12 +10,14 @@ import numpy as np
 import optax
 from jaxtyping import Array
 
-from gaitav.errors import GaitavError
 from gaitav.training.steps import Batch, Learner, RunInputs
 from gaitav.gait.windows import gather_windows
+from gaitav.methods.modules import keywords
 from gaitav.settings import check_settings, setting
+from gaitav.targets import GENDER, Target
+from gaitav.training.heads import head_hits, head_losses
 
-__all__ = ["Recipe", "WindowData", "run_settings", "window_classifier"]
+__all__ = ["Recipe", "WindowData", "window_classifier", "window_outputs"]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -46,38 +47,32 @@ class Recipe:
 class WindowData(NamedTuple):
     signal: Any  # [samples, channels]
     positions: Any  # [windows]
-    labels: Any  # [tasks, windows], 1 for the positive class
+    labels: Any  # [tasks, windows], as in `Target.values`
 
 
-def run_settings(recipe: Recipe, task: int, mean: np.ndarray, scale: np.ndarray) -> dict[str, np.ndarray]:
-    """What `window_classifier` traces, and so what may differ between the runs of one program."""
-    return {**recipe.traced, "task": np.array(task, np.int32), "mean": mean, "scale": scale}
+def window_outputs(module: nn.Module, variables: Any, windows: Any) -> Array:
+    """Of standardised windows: the positive class's probability if there are two, and otherwise the logits."""
+    logits: Any = module.apply(variables, windows, **keywords(module.__call__, train=False, dropout_rate=0.0))
+    return jax.nn.softmax(logits)[:, 1] if logits.shape[1] == 2 else logits
 
 
-def window_classifier(module: nn.Module, window: int) -> Learner:
-    """Trains `module` with Adam on cross-entropy, and predicts the probability of the positive class.
+def window_classifier(module: nn.Module, window: int, head: Target = GENDER) -> Learner:
+    """Trains `module` with Adam on cross-entropy, for `head` or any target of its shape, and predicts `window_outputs`.
 
-    `module` maps `[batch, window, channels]` to `[batch, 2]` logits. It gets the keywords `train` and
-    `dropout_rate` if its `__call__` names them, a "dropout" key, and keeps collections such as `batch_stats`.
+    `module` maps `[batch, window, channels]` to logits. It gets the keywords `train` and `dropout_rate` if its
+    `__call__` names them, a "dropout" key, and keeps collections such as `batch_stats`. A run's settings are
+    `Recipe.traced`, its row of the labels as "task", the channels' "mean" and "scale", and "target_0".
     """
-    accepted = inspect.signature(module.__call__).parameters
 
-    def keywords(run: RunInputs, train: bool) -> dict[str, Any]:
-        offered = {"train": train, "dropout_rate": run.settings["dropout_rate"]}
-        return {name: value for name, value in offered.items() if name in accepted}
+    def offered(run: RunInputs, train: bool) -> dict[str, Any]:
+        return keywords(module.__call__, train=train, dropout_rate=run.settings["dropout_rate"])
 
     def windows_of(data: WindowData, run: RunInputs, examples: Array) -> Array:
         windows = gather_windows(data.signal, data.positions[examples], window)
         return (windows - run.settings["mean"][None, None]) / run.settings["scale"][None, None]
 
     def init(data: WindowData, run: RunInputs, key: Array) -> Any:
-        windows = windows_of(data, run, jnp.zeros(3, jnp.int32))
-        logits, variables = module.init_with_output(key, windows, **keywords(run, train=False))
-        if (shape := getattr(logits, "shape", type(logits).__name__)) != (3, 2):
-            raise GaitavError(f"the model must give logits of shape (3, 2) for 3 windows, but gave {shape}")
-        if "params" not in variables:
-            raise GaitavError("the model has no parameters to train")
-        return variables
+        return module.init(key, windows_of(data, run, jnp.zeros(3, jnp.int32)), **offered(run, train=False))
 
     def loss(variables: Any, data: WindowData, run: RunInputs, batch: Batch, key: Array) -> Any:
         logits, changed = module.apply(
@@ -85,11 +80,10 @@ def window_classifier(module: nn.Module, window: int) -> Learner:
             windows_of(data, run, batch.examples),
             rngs={"dropout": key},
             mutable=[name for name in variables if name != "params"],
-            **keywords(run, train=True),
+            **offered(run, train=True),
         )
-        labels = data.labels[run.settings["task"], batch.examples]
-        losses = optax.softmax_cross_entropy_with_integer_labels(logits, labels)
-        accuracy = jnp.average(logits.argmax(axis=-1) == labels, weights=batch.weights)
+        judged = head, logits, data.labels[run.settings["task"], batch.examples], run.settings["target_0"]
+        losses, accuracy = head_losses(*judged), jnp.average(head_hits(*judged), weights=batch.weights)
         return jnp.average(losses, weights=batch.weights), (accuracy, changed)
 
     def optimizer(run: RunInputs) -> optax.GradientTransformation:
@@ -98,7 +92,6 @@ def window_classifier(module: nn.Module, window: int) -> Learner:
         return optax.adam(lambda step: rate * decay ** (step // every))
 
     def predict(data: WindowData, run: RunInputs, variables: Any, examples: Array) -> Array:
-        logits: Any = module.apply(variables, windows_of(data, run, examples), **keywords(run, train=False))
-        return jax.nn.softmax(logits)[:, 1]
+        return window_outputs(module, variables, windows_of(data, run, examples))
 
     return Learner(init, loss, optimizer, predict)

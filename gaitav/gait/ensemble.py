@@ -1,115 +1,113 @@
 """Trains ensembles of `WalkNetwork`s. Each member leaves other training subjects out, which calibrate them all."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import NamedTuple
+import functools
+import itertools
+from collections.abc import Sequence
+from typing import Any
 
+import jax
 import numpy as np
 
 from gaitav.errors import GaitavError
+from gaitav.evaluation.predictions import group_means
 from gaitav.evaluation.splits import stratified_folds
-from gaitav.training.runs import Run
-from gaitav.training.steps import Progress
 from gaitav.gait.walk_learner import WalkData, WalkRecipe, walk_learner
 from gaitav.gait.walk_network import WalkNetwork, WalkSizes
-from gaitav.gait.walker import log_odds, walk_windows
+from gaitav.gait.walker import Walker, check_walks, pooled, walk_windows
+from gaitav.gait.windows import channel_statistics
+from gaitav.io.recordings import Subject
+from gaitav.methods.base import Examples, Fit, Task, Trainer
+from gaitav.methods.modules import output_width
+from gaitav.targets import Target, strata
+from gaitav.training.heads import calibrated, fit_slopes, head_settings, heads_of, raw_answers
+from gaitav.training.runs import Run
 from gaitav.training.waves import Outcome
-from gaitav.gait.windows import recording_means
-from gaitav.io.recordings import ADULT_AGE, Corpus, Subject
-from gaitav.evaluation.platt import fit_sigmoid
 
-__all__ = ["FOLDS", "Ensemble", "Logits", "member_name", "train_ensembles"]
+__all__ = ["FOLDS", "fit_ensembles"]
 
 FOLDS = 8
-_MALE = {"female": 0.0, "male": 1.0}
 
 
-class Logits(NamedTuple):
-    recording: np.ndarray  # by number in the corpus
-    values: np.ndarray  # the mean over each one's windows, and over the members that scored it
-
-
-class Ensemble(NamedTuple):
-    held_out: Logits  # training subjects' recordings, by the members that left them out
-    unseen: Logits  # the other subjects' recordings, by all members
-    slopes: np.ndarray
-    progress: Sequence[Progress]
-    epochs: int
-
-
-def member_name(ensemble: str, member: int) -> str:
-    return f"{ensemble}/member_{member}"
-
-
-def train_ensembles(
-    corpus: Corpus,
-    trained_on: Mapping[str, Collection[str]],
-    sizes: WalkSizes,
-    recipe: WalkRecipe,
-    train: Callable[..., list[Outcome]],
-) -> dict[str, Ensemble]:
-    """One ensemble for each name in `trained_on`, which lists its subjects. The name is its folder and seed.
-
-    `train` is `gaitav.training.waves.train_runs`, bound to a folder.
-    """
-    subjects = {subject.id: subject for subject in corpus.subjects}
-    walks = [*corpus.recordings, *(each for each in corpus.training_only if each.subject.id in subjects)]
-    owners = np.array([each.subject.id for each in walks])
-    male = np.array([_MALE.get(subjects[owner].gender, np.nan) for owner in owners], np.float32)
-    age = np.array([subjects[owner].age for owner in owners], np.float32)
-    windows, variability = walk_windows([each.signal for each in walks], sizes.crop)
+def fit_ensembles(
+    sizes: WalkSizes, recipe: WalkRecipe, module: Any, examples: Examples, tasks: Sequence[Task], trainer: Trainer
+) -> list[Fit]:
+    """One ensemble for each task. All have the same targets."""
+    walks = [walk for each in examples.features for walk in each]
+    owner = np.repeat(np.arange(len(examples.features)), list(map(len, examples.features)))
+    ids, judged, lengths = examples.ids[owner], examples.judged[owner], np.array(list(map(len, walks)))
+    targets, body_axes = tasks[0].targets, _in_body_axes(walks, recipe)
+    learned = tuple(dict.fromkeys(targets + heads_of(targets)))
+    values = np.stack([target.values(examples.subjects)[owner] for target in learned])
+    windows, variability = walk_windows(walks, sizes.crop, body_axes)
+    if module:
+        output_width(module, sizes.crop, windows.signal.shape[1])
     first = windows.position[windows.start == 0]
-    data = WalkData(
-        windows.signal, first, np.diff(first, append=np.int32(len(windows.signal))), variability, male, age
-    )
-    judged = np.arange(len(walks)) < len(corpus.recordings)
+    samples = np.diff(first, append=np.int32(len(windows.signal)))
+    data = WalkData(windows.signal, first, samples, variability, values.T.astype(np.float32))
 
-    runs, scored, counts = {}, {}, {}
-    for name, ids in trained_on.items():
-        trainees = [subjects[id] for id in ids]
-        folds, counts[name] = _folds(trainees, name), _member_count(trainees, recipe)
-        for member in range(counts[name]):
-            trains = np.isin(owners, list(set(ids) - set(folds[member % len(folds)])))
-            scored[name, member] = (judged & ~trains)[windows.recording]
-            examples, positions = np.flatnonzero(trains), windows.position[scored[name, member]]
-            folder = member_name(name, member)
-            run = Run(folder, folder, examples, positions, 1, recipe.batch_size, recipe.traced)
-            runs[name, member] = run._replace(epochs=-(-recipe.steps // run.steps_per_epoch))
-    outcomes = dict(
-        zip(runs, train(walk_learner(WalkNetwork(sizes)), data, list(runs.values())), strict=True)
-    )
+    def settings_of(train: np.ndarray) -> dict[str, np.ndarray]:
+        settings = {f"target_{n}": head_settings(t, values[n, train], recipe.balanced) for n, t in enumerate(learned)}
+        if not body_axes:
+            settings["mean"], settings["scale"] = channel_statistics(list(itertools.compress(walks, train)))
+        return settings
 
-    ensembles = {}
-    for name, ids in trained_on.items():
-        members = [(name, member) for member in range(counts[name])]
-        recording = np.concatenate([windows.recording[scored[key]] for key in members])
-        numbers, logits = recording_means(
-            recording, np.concatenate([outcomes[k].predictions for k in members])
+    shared, runs, scored = [settings_of(task.train[owner]) for task in tasks], [], {}
+    for task, settings in zip(tasks, shared, strict=True):
+        for member, fold in enumerate(_held_out(examples, task, recipe)):
+            name, left_out = f"{task.name}/member_{member}", np.isin(ids, fold)
+            scored[name] = (task.scored[owner] | judged & left_out)[windows.recording]
+            train = np.flatnonzero(task.train[owner] & ~left_out)
+            run = Run(name, name, train, windows.position[scored[name]], 1, recipe.batch_size, settings | recipe.traced)
+            runs.append(run._replace(epochs=-(-recipe.steps // run.steps_per_epoch)))
+    network = WalkNetwork(sizes, heads_of(targets), body_axes, module)
+    outcomes = trainer.networks(walk_learner(network, learned), data, runs)
+
+    def fit(task: Task, settings: dict[str, np.ndarray]) -> Fit:
+        own = [n for n, run in enumerate(runs) if run.name.startswith(f"{task.name}/")]
+        numbers, logits = group_means(
+            np.concatenate([windows.recording[scored[runs[n].name]] for n in own]),
+            np.concatenate([outcomes[n].predictions for n in own]),
         )
-        inside = np.isin(owners[numbers], list(ids))
-        held_out, unseen = (Logits(numbers[rows], logits[rows]) for rows in (inside, ~inside))
-        labels = np.stack([male, np.where(np.isnan(age), np.nan, age < ADULT_AGE)])[:, held_out.recording]
-        slopes = np.array(list(map(_slope, log_odds(held_out.values), labels)))
-        progress = [outcomes[key].progress for key in members]
-        ensembles[name] = Ensemble(held_out, unseen, slopes, progress, runs[members[0]].epochs)
-    return ensembles
+        raw, inside = raw_answers(targets, settings, logits), task.train[owner[numbers]]
+        truth = [np.where(inside, each[numbers], np.nan) for each in values[: len(targets)]]
+        slopes = fit_slopes(targets, raw, truth, ids[numbers], recipe.balanced)
+        answers = pooled(targets, calibrated(targets, raw, slopes), owner[numbers], lengths[numbers], len(task.train))
+        members = [outcomes[n]._replace(predictions=None) for n in own]
+        walker = functools.partial(_loaded, Walker(sizes, None, slopes, settings, targets, module), members)
+        return Fit(walker, answers, [each.progress for each in members], runs[own[0]].epochs)
+
+    return list(map(fit, tasks, shared))
 
 
-def _folds(subjects: Sequence[Subject], seed: str) -> list[list[str]]:
-    if len(subjects) < 2:
-        raise GaitavError(f"{seed}: training and calibration need at least 2 subjects, not {len(subjects)}")
-    return stratified_folds({subject.id: subject.stratum for subject in subjects}, FOLDS, seed)
+def _loaded(walker: Walker, members: Sequence[Outcome]) -> Walker:
+    variables = [member.variables() for member in members]
+    return walker._replace(variables=jax.tree.map(lambda *leaves: np.stack(leaves), *variables))
 
 
-def _member_count(subjects: Sequence[Subject], recipe: WalkRecipe) -> int:
-    """Enough to hold out `calibration_subjects` with each label that exists, or everyone."""
-    labelled = sum(bool(each.gender) for each in subjects), sum(bool(each.age_group) for each in subjects)
+def _in_body_axes(walks: Sequence[np.ndarray], recipe: WalkRecipe) -> bool:
+    channels = sorted({walk.shape[1] for walk in walks})
+    if recipe.body_axes and set(channels) <= {3, 6}:
+        check_walks(walks, ". For channels that are not one sensor's in these units, set body_axes to false")
+        return True
+    if len(channels) > 1:
+        raise GaitavError(f"the walks differ in their number of channels: {channels}")
+    return False
+
+
+def _held_out(examples: Examples, task: Task, recipe: WalkRecipe) -> list[list[str]]:
+    """Each member's: enough members to hold out `calibration_subjects` for each target, or everyone."""
+    people = list(set(itertools.compress(examples.subjects, task.train & examples.judged)))
+    if len(people) < 2:
+        raise GaitavError(f"{task.name}: training and calibration need at least 2 subjects, not {len(people)}")
+    folds = stratified_folds(strata(task.targets, people), FOLDS, task.name)
+    labelled = [_labelled(target, people, recipe.balanced) for target in task.targets]
     needed = -(-recipe.calibration_subjects * FOLDS // min(filter(None, labelled), default=1))
-    return max(recipe.members, min(needed, FOLDS, len(subjects)))
+    return [folds[member % len(folds)] for member in range(max(recipe.members, min(needed, len(folds))))]
 
 
-def _slope(scores: np.ndarray, labels: np.ndarray) -> float:
-    """Temperature scaling: Platt's sigmoid on scores and their negatives has no offset, so it changes no decision."""
-    scores, labels = scores[~np.isnan(labels)], labels[~np.isnan(labels)] == 1
-    return (
-        fit_sigmoid(np.append(scores, -scores), np.append(labels, ~labels)).slope if len(labels) else np.nan
-    )
+def _labelled(target: Target, people: Sequence[Subject], balanced: bool) -> int:
+    """Classes that weigh the same are known only as well as the rarest."""
+    known = (values := target.values(people))[~np.isnan(values)]
+    if target.classes and balanced:
+        return target.width * int(np.bincount(known.astype(int), minlength=target.width).min())
+    return len(known)

@@ -1,42 +1,95 @@
 """The paper's method: a window classifier of its own for each experiment and split."""
 
 import dataclasses
+import functools
 import itertools
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple
 
 import flax.linen as nn
+import jax
 import numpy as np
 
-from gaitav.evaluation.splits import Split
-from gaitav.gait.classifier import Recipe, WindowData, run_settings, window_classifier
-from gaitav.methods.plugins import describe_module
-from gaitav.gait.protocol import EXPERIMENTS
-from gaitav.gait.results import Predictions, Scored, SplitResult
-from gaitav.training.runs import Run
+from gaitav.errors import GaitavError
+from gaitav.evaluation.metrics import two_classes
+from gaitav.evaluation.platt import softmax, widened
+from gaitav.evaluation.predictions import group_means
+from gaitav.evaluation.splits import stratified_folds
+from gaitav.gait.classifier import Recipe, WindowData, window_classifier, window_outputs
 from gaitav.gait.sun import SunNetwork
+from gaitav.gait.windows import Windows, channel_statistics, in_blocks, sliding_windows
+from gaitav.methods.base import Answers, Examples, Fit, Method, Task, Trainer, no_answers
+from gaitav.methods.modules import output_width, with_outputs
+from gaitav.methods.plugins import describe_module, plugin_of
+from gaitav.targets import AGE, Target, strata
+from gaitav.training.heads import BANDS, fit_slopes, head_settings, raw_answers
+from gaitav.training.runs import Run
 from gaitav.training.waves import Outcome
-from gaitav.gait.windows import Windows, channel_statistics, recording_means, sliding_windows
-from gaitav.io.recordings import Corpus
 
-__all__ = ["PerExperiment"]
+__all__ = ["PerExperiment", "WindowModel"]
+
+_HELD_OUT_PARTS = 4
+
+
+class WindowModel(NamedTuple):
+    """One trained network. It takes a sensor's own axes, so new walks must be mounted as in training."""
+
+    module: Any
+    recipe: Recipe
+    target: Target
+    settings: Mapping[str, Any]
+    variables: Any
+    slope: float = 1.0  # for a number, the factor on its interval
+
+    def answer(self, inputs: Sequence[Sequence[np.ndarray]]) -> Answers:
+        window, mean, scale = self.recipe.window, self.settings["mean"], self.settings["scale"]
+        fitting = [(row, _fitted(walk, len(mean))) for row, each in enumerate(inputs) for walk in each]
+        fitting = [(row, walk) for row, walk in fitting if len(walk) >= window and walk.shape[1] == len(mean)]
+        if not fitting:
+            return no_answers([self.target], len(inputs))
+        owner, walks = zip(*fitting, strict=True)
+        windows = sliding_windows([(walk - mean[None]) / scale[None] for walk in walks], window, self.recipe.window_stride)
+        score = functools.partial(_outputs, _network(self.module, self.target, window, len(mean)), self.variables)
+        outputs = in_blocks(lambda samples, _: score(samples), windows, np.arange(len(windows.start)), window)
+        return self.pooled(np.array(owner)[windows.recording], outputs, len(inputs))
+
+    def of_windows(self, outputs: np.ndarray) -> np.ndarray:
+        if self.target.classes:
+            return two_classes(outputs) if outputs.ndim == 1 else softmax(outputs.astype(float))
+        return widened(raw_answers([self.target], self.settings, outputs)[self.target.name], self.slope)
+
+    def pooled(self, owners: np.ndarray, outputs: np.ndarray, rows: int) -> Answers:
+        """A recording's answer is the mean of its windows'."""
+        answers = no_answers([self.target], rows)
+        judged, means = group_means(owners, self.of_windows(outputs))
+        answers[self.target.name][judged] = means
+        return answers
 
 
 @dataclasses.dataclass(frozen=True)
-class PerExperiment:
-    """`PerExperiment()` is the paper's. `module` may be any that `window_classifier` takes."""
+class PerExperiment(Method):
+    """`PerExperiment()` is the paper's. `module` may be any that `window_classifier` takes.
+
+    For a number's interval, and where held-out answers are needed, a quarter of the training subjects is left out.
+    """
 
     module: nn.Module = dataclasses.field(default_factory=SunNetwork)
     recipe: Recipe = dataclasses.field(default_factory=Recipe)
+    joint: ClassVar[bool] = False
+    takes_extra: ClassVar[bool] = False  # the paper trains on the kind of walk that it tests on
 
     @property
     def shortest(self) -> int:
-        """Samples that a recording needs."""
         return self.recipe.window
 
     @property
-    def title(self) -> str:
-        return self.describe()["name"]
+    def traced(self) -> dict[str, np.ndarray]:
+        return self.recipe.traced
+
+    @property
+    def storable(self) -> bool:
+        return bool(plugin_of(self.module))
 
     def describe(self) -> dict[str, Any]:
         if type(self.module) is SunNetwork:
@@ -45,58 +98,76 @@ class PerExperiment:
             model = dict(describe_module(self.module))
         return {**model, **dataclasses.asdict(self.recipe)}
 
-    def fit_and_score(
-        self,
-        corpus: Corpus,
-        splits: Mapping[int, Split],
-        experiments: Sequence[str],
-        train: Callable[..., list[Outcome]],
-    ) -> Scored:
-        """`train` is `gaitav.training.waves.train_runs`, bound to a folder."""
-        recipe, recordings = self.recipe, corpus.recordings
-        windows = sliding_windows([each.signal for each in recordings], recipe.window, recipe.window_stride)
-        labels = np.array(
-            [[each.label(r.subject) for r in recordings] for each in EXPERIMENTS.values()], np.int32
+    def fit(self, examples: Examples, tasks: Sequence[Task], trainer: Trainer) -> list[Fit]:
+        channels = min(walk.shape[1] for each in examples.features for walk in each)
+        walks = [_fitted(walk, channels) for each in examples.features for walk in each]
+        if any(walk.shape[1] != channels for walk in walks):
+            raise GaitavError("the walks differ in their number of channels")
+        owner = np.repeat(np.arange(len(examples.features)), list(map(len, examples.features)))
+        windows = sliding_windows(walks, self.recipe.window, self.recipe.window_stride)
+        windows = windows._replace(recording=owner[windows.recording])
+        targets = list(dict.fromkeys(task.targets[0] for task in tasks))
+        values = np.stack([target.values(examples.subjects) for target in targets])
+        data = WindowData(windows.signal, windows.position, values.astype(np.float32)[:, windows.recording])
+        by_shape = defaultdict(list)  # tasks of one shape share a program
+        for task in tasks:
+            (target,), left_out = task.targets, _left_out(examples, task)
+            train, row = task.train & ~left_out, targets.index(target)
+            mean, scale = channel_statistics(list(itertools.compress(walks, train[owner])))
+            own = {"task": np.array(row, np.int32), "target_0": head_settings(target, values[row, train], False)}
+            run = Run(
+                name=task.name,
+                seed=task.name.replace("/split_", ":"),
+                train_examples=np.flatnonzero(train[windows.recording]),
+                scored_examples=np.flatnonzero((task.scored | left_out)[windows.recording]),
+                epochs=self.recipe.epochs,
+                batch_size=self.recipe.batch_size,
+                settings={**self.traced, **own, "mean": mean, "scale": scale},
+            )
+            by_shape[len(target.classes), target == AGE].append((task, run))
+        fits = {}
+        for group in by_shape.values():
+            (head,) = group[0][0].targets
+            learner = window_classifier(_network(self.module, head, self.recipe.window, channels), self.recipe.window, head)
+            for (task, run), outcome in zip(group, trainer.networks(learner, data, [r for _, r in group]), strict=True):
+                fits[task.name] = self._fit(examples, windows, task, run, outcome)
+        return [fits[task.name] for task in tasks]
+
+    def _fit(self, examples: Examples, windows: Windows, task: Task, run: Run, outcome: Outcome) -> Fit:
+        (target,), owners, rows = task.targets, windows.recording[run.scored_examples], len(task.train)
+        model = WindowModel(self.module, self.recipe, target, run.settings, None)
+        if not target.classes:
+            raw = model.pooled(owners, outcome.predictions, rows)
+            held_out = task.train & ~np.isnan(raw[target.name][:, 0])
+            truth = np.where(held_out, target.values(examples.subjects), np.nan)
+            model = model._replace(slope=fit_slopes([target], raw, [truth], examples.ids, False)[0])
+        return Fit(
+            lambda: model._replace(variables=outcome.variables()),
+            model.pooled(owners, outcome.predictions, rows),
+            [outcome.progress],
+            run.epochs,
+            (owners, windows.start[run.scored_examples], model.of_windows(outcome.predictions)),
         )
-        runs, roles = {}, {}
-        for name in experiments:
-            includes = EXPERIMENTS[name].includes
-            for seed, split in splits.items():
-                role = np.array([split[r.subject.id] if includes(r.subject) else "" for r in recordings])
-                scaling = channel_statistics(list(itertools.compress(recordings, role == "train")))
-                roles[name, seed] = role
-                runs[name, seed] = Run(
-                    name=f"{name}/split_{seed}",
-                    seed=f"{name}:{seed}",
-                    train_examples=np.flatnonzero((role == "train")[windows.recording]),
-                    scored_examples=np.flatnonzero(np.isin(role, ["validation", "test"])[windows.recording]),
-                    epochs=recipe.epochs,
-                    batch_size=recipe.batch_size,
-                    settings=run_settings(recipe, list(EXPERIMENTS).index(name), *scaling),
-                )
-        data = WindowData(windows.signal, windows.position, labels[:, windows.recording])
-        outcomes = train(window_classifier(self.module, recipe.window), data, list(runs.values()))
-        results = {
-            key: _split_result(windows, labels[run.settings["task"]], roles[key], run, outcome)
-            for (key, run), outcome in zip(runs.items(), outcomes, strict=True)
-        }
-        return Scored(results, sum(run.steps for run in runs.values()), len(runs))
 
 
-def _split_result(
-    windows: Windows, labels: np.ndarray, roles: np.ndarray, run: Run, outcome: Outcome
-) -> SplitResult:
-    scored = run.scored_examples
-    predictions = {}
-    for role in ("test", "validation"):
-        chosen = (roles == role)[windows.recording[scored]]
-        if chosen.any():
-            recording, probability = windows.recording[scored[chosen]], outcome.predictions[chosen]
-            numbers, means = recording_means(recording, probability)
-            predictions[role] = {
-                "recording": Predictions(numbers, np.zeros_like(numbers), labels[numbers], means),
-                "window": Predictions(
-                    recording, windows.start[scored[chosen]], labels[recording], probability
-                ),
-            }
-    return SplitResult(predictions, outcome.progress, run.epochs)
+def _fitted(walk: np.ndarray, channels: int) -> np.ndarray:
+    """If any walk lacks a gyroscope, all do without."""
+    return walk[:, 3:] if (walk.shape[1], channels) == (6, 3) else walk
+
+
+def _left_out(examples: Examples, task: Task) -> np.ndarray:
+    if task.targets[0].classes and not task.hold_out:
+        return np.zeros(len(task.train), bool)
+    people = list(set(itertools.compress(examples.subjects, task.train)))
+    return np.isin(examples.ids, stratified_folds(strata(task.targets, people), _HELD_OUT_PARTS, task.name)[0])
+
+
+def _network(module: nn.Module, target: Target, window: int, channels: int) -> nn.Module:
+    outputs = len(target.classes) or BANDS
+    return module if output_width(module, window, channels) == outputs == 2 else with_outputs(module, outputs)
+
+
+@functools.partial(jax.jit, static_argnums=0)
+def _outputs(module: nn.Module, variables: Any, windows: Any) -> jax.Array:
+    with jax.default_matmul_precision("highest"):
+        return window_outputs(module, variables, windows)

@@ -3,21 +3,20 @@
 from collections.abc import Mapping
 from typing import Any
 
-from gaitav.report.gait_plots import gait_plots
+import numpy as np
+from matplotlib.ticker import MaxNLocator
+
 from gaitav.report.page import Report
+from gaitav.report.plots import Plot, new_figure
+from gaitav.report.scores import score_tables
+from gaitav.report.study import over_splits, with_common_items
+from gaitav.report.study_plots import class_plots
 from gaitav.report.tables import Table, mean_and_std
 
 __all__ = ["gait_report", "gait_tables"]
 
-_METRICS = {
-    "accuracy": "Accuracy",
-    "sensitivity": "Sensitivity",
-    "specificity": "Specificity",
-    "f1": "F1",
-    "auc": "AUC",
-    "balanced_accuracy": "Balanced acc.",
-}
-_TITLES = {"gender": "Table I: gender recognition", "age": "Table II: age recognition"}
+_TITLES = {"gender": "Table I: gender recognition", "age": "Table II: age recognition", "years": "Age in years"}
+_FIGURES = {"gender": "Fig. 4, gender. ", "age": "Fig. 5, age. "}
 # Sun, Lo and Lo, Tables I and II, in thousandths: mean and deviation of the first four metrics.
 _PAPER = {
     "recording": {
@@ -39,97 +38,50 @@ _PAPER = {
 }
 
 
-def gait_report(results: Mapping[str, Any]) -> Report:
-    data, config, training = results["data"], results["config"], results["training"]
-    items: list[Any] = [*gait_tables(results), _errors_table(results), *gait_plots(results)]
-    if data["excluded"]:
-        items.append(
-            Table("excluded", "Recordings left out", ["Recording", "Reason"], list(data["excluded"].items()))
-        )
-    settings = {
-        "model": training["model"],
-        **{name: value for name, value in config["model"].items() if name != "name"},
-        "networks trained": training["networks"],
-        "seeds": config["seeds"],
-        "data fingerprint": data["fingerprint"],
-    }
-    rows = [(name, _listed(value)) for name, value in settings.items()]
-    items.append(Table("settings", "Settings", ["Setting", "Value"], rows))
-    return Report("Gender and age from a walk", f"{data['source']} Model: {training['model']}.", items)
+def gait_report(results: Mapping[str, Any], table: Mapping[str, Any]) -> Report:
+    items: list[Any] = [*gait_tables(results)]
+    if any(any(group.values()) for group in results["data"]["subjects"].values()):
+        items.append(_subjects(results["data"]["subjects"]))
+    for task, heading in _FIGURES.items():
+        if ran := _of_task(results, task):
+            items += class_plots(task, heading, ran)
+    return with_common_items("Gender and age from a walk", items, results, table)
 
 
 def gait_tables(results: Mapping[str, Any]) -> list[Table]:
-    """Tables I and II for the experiments that ran, their like for any validation subjects, and calibration."""
-    tables = []
+    """Tables I and II for the experiments that ran, and their like for any validation subjects."""
+    published = {
+        (name, level): [mean_and_std({"mean": mean / 1000, "std": std / 1000}) for mean, std in figures]
+        for level, rows in _PAPER.items()
+        for name, figures in rows.items()
+        if results["data"]["corpora"] == ["ou_isir"]
+    }
+    tables: list[Table] = []
     for role in ("test", "validation"):
-        for task in _TITLES:
-            ran = {
-                name: each
-                for name, each in results["experiments"].items()
-                if each["task"] == task and role in each
-            }
-            if ran:
-                tables.append(
-                    _table(task, role, ran, len(results["config"]["seeds"]), results["data"]["synthetic"])
-                )
-    return [*tables, _years_and_calibration(results)]
+        for task, title in _TITLES.items():
+            scores = {name: each[role] for name, each in _of_task(results, task).items() if role in each}
+            caption = f"{over_splits(results)} On {role} subjects" + " of SYNTHETIC data" * results["data"]["synthetic"]
+            beside = published if role == "test" and task in _FIGURES else {}
+            caption += f". The positive class is {'male' if task == 'gender' else 'teen'}." if task in _FIGURES else "."
+            caption += " The paper's rows are for 640 subjects of OU-ISIR's automatically extracted part." * bool(beside)
+            name, title = (task, title) if role == "test" else (f"{task}_{role}", f"{title} ({role})")
+            tables += score_tables(name, title, scores, caption, beside)
+    return tables
 
 
-def _years_and_calibration(results: Mapping[str, Any]) -> Table:
-    rows = [
-        [f"Calibration error, {name}", mean_and_std(experiment["trust"]["calibration_error"])]
-        for name, experiment in results["experiments"].items()
-    ]
-    for role in ("test", "validation"):
-        if role in results.get("years", {}):
-            rows.append([f"Mean age error in years, {role}", mean_and_std(results["years"][role], 2)])
-    title = "Calibration and age in years" if "years" in results else "Calibration"
-    caption = "Per test recording. The expected calibration error has bins of confidence 0.1 wide."
-    return Table("calibration", title, ["Measure", _source(results["data"]["synthetic"])], rows, caption)
+def _of_task(results: Mapping[str, Any], task: str) -> dict[str, Any]:
+    return {name: each for name, each in results["experiments"].items() if name.startswith(task)}
 
 
-def _errors_table(results: Mapping[str, Any]) -> Table:
-    measures = [(f"{name}, %", each["errors"], 100) for name, each in results["experiments"].items()]
-    if "years" in results:
-        measures.append(("Age error, years", results["years"]["errors"], 1))
-    rows = []
-    for band in measures[0][1]:
-        for gender in ("female", "male", "unknown"):
-            groups = [(errors[band].get(gender), unit) for _, errors, unit in measures]
-            if subjects := max(group["subjects"] if group else 0 for group, _ in groups):
-                cells = [f"{unit * group['mean']:.1f}" if group else "" for group, unit in groups]
-                rows.append([band, gender, str(subjects), *cells])
-    columns = ["Age", "Gender", "Subjects", *(name for name, *_ in measures)]
-    caption = (
-        f"The share of wrong decisions{', and the mean absolute error of age,' * ('years' in results)} on the test "
-        "recordings of all splits together. Small groups' figures are rough."
-    )
-    return Table("errors", "Errors by age band and gender", columns, rows, caption)
-
-
-def _source(synthetic: bool) -> str:
-    return "synthetic" if synthetic else "this run"
-
-
-def _table(task: str, role: str, experiments: Mapping[str, Any], splits: int, synthetic: bool) -> Table:
-    rows = []
-    for level, published in _PAPER.items():
-        for name in (name for name in published if name in experiments and level in experiments[name][role]):
-            experiment = experiments[name]
-            ours = [mean_and_std(experiment[role][level][metric]) for metric in _METRICS]
-            rows.append([level, experiment["group"], _source(synthetic), *ours])
-            if role == "test":
-                theirs = [
-                    mean_and_std({"mean": mean / 1000, "std": std / 1000}) for mean, std in published[name]
-                ]
-                rows.append(["", "", "paper", *theirs, "", ""])
-    spread = f"Mean ± standard deviation over {splits} splits" if splits > 1 else "One split"
-    caption = f"{spread}, on {role} subjects. The positive class is {experiment['classes'][1]}."
-    if role == "test":
-        caption += " The paper's rows are for 640 subjects of OU-ISIR's automatically extracted part."
-    name, title = (task, _TITLES[task]) if role == "test" else (f"{task}_{role}", f"{_TITLES[task]} ({role})")
-    return Table(name, title, ["Per", "Group", "Source", *_METRICS.values()], rows, caption)
-
-
-def _listed(value: Any) -> str:
-    return ", ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+def _subjects(counts: Mapping[str, Mapping[str, int]]) -> Plot:
+    figure, panels = new_figure(1, 2, (4.2, 3.0))
+    groups = list(counts)
+    for axes, shown, label in zip(panels, (groups[:2], groups[2:]), ("Age group", "Age, years"), strict=True):
+        for shift, gender in ((-0.2, "female"), (0.2, "male")):
+            heights = [counts[group][gender] for group in shown]
+            axes.bar_label(axes.bar(np.arange(len(shown)) + shift, heights, 0.4, label=gender), fontsize=8)
+        axes.set_xticks(range(len(shown)), shown)
+        axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+        axes.set(xlabel=label, ylabel="Subjects")
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=2, frameon=False)
+    return Plot("subjects", "Fig. 3: subjects by age and gender", figure, "A teen is anyone under 20.")

@@ -76,7 +76,7 @@ def simulate_outing(
 def _walks_of(number: int, random: np.random.Generator, seconds: float) -> list[Recording]:
     male, adult = number % 2, number // 2 % 2
     age = int(random.integers(20, 76) if adult else random.integers(4, 20))
-    subject = Subject(f"synthetic-{number:05d}", "male" if male else "female", float(age))
+    subject = Subject(f"synthetic-{number:05d}", "male" if male else "female", age, corpus="synthetic_gait")
 
     childhood = np.clip((17 - age) / 13, 0, 1)
     maleness = (2 * male - 1) * np.clip(age / 18, 0.3, 1)

@@ -34,9 +34,10 @@ class SunSizes:
 
 
 class SunNetwork(nn.Module):
-    """Blocks of convolution, ReLU and max pooling; dropout; two dense layers that give two logits."""
+    """Blocks of convolution, ReLU and max pooling; dropout; two dense layers that give the logits."""
 
     sizes: SunSizes = SunSizes()
+    outputs: int = 2
 
     @nn.compact
     def __call__(
@@ -44,7 +45,7 @@ class SunNetwork(nn.Module):
         windows: Float[ArrayLike, "batch time channels"],
         train: bool = False,
         dropout_rate: ArrayLike = 0.05,
-    ) -> Float[Array, "batch 2"]:
+    ) -> Float[Array, "batch outputs"]:
         values = jnp.swapaxes(windows, 0, 1)
         for number, layer in enumerate(self.sizes.layers):
             # Equal to pooling after the ReLU, which then has fewer values to work on.
@@ -53,4 +54,4 @@ class SunNetwork(nn.Module):
         if train:
             features = dropout(self.make_rng("dropout"), features, dropout_rate)
         hidden = nn.relu(nn.Dense(self.sizes.hidden, name="hidden")(features))
-        return nn.Dense(2, name="logits")(hidden)
+        return nn.Dense(self.outputs, name="logits")(hidden)

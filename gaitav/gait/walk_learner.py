@@ -1,6 +1,7 @@
-"""How `WalkNetwork` learns: gender and age at once, from augmented crops of whole walks."""
+"""How `WalkNetwork` learns: all targets at once, from augmented crops of whole walks."""
 
 import dataclasses
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import jax
@@ -9,15 +10,16 @@ import numpy as np
 import optax
 from jaxtyping import Array
 
-from gaitav.gait.ages import soft_age_labels
-from gaitav.gait.augment import augment
+from gaitav.gait.augment import augment, augment_channels
 from gaitav.gait.body_frame import Walk
 from gaitav.training.steps import Batch, Learner, RunInputs
 from gaitav.gait.walk_network import WalkNetwork, combine, symmetric_logits
 from gaitav.gait.windows import gather_windows
 from gaitav.settings import check_settings, setting
+from gaitav.targets import Target
+from gaitav.training.heads import head_hits, head_losses, split_logits
 
-__all__ = ["WalkData", "WalkRecipe", "walk_learner"]
+__all__ = ["WalkData", "WalkRecipe", "standardised", "walk_learner"]
 
 _WARM_UP_SHARE = 0.1
 
@@ -33,10 +35,12 @@ class WalkRecipe:
     learning_rate: float = setting(4e-3, "The highest learning rate.", 0, float(np.finfo(np.float32).max))
     weight_decay: float = setting(0.05, "The weights' decay, per unit of learning rate.", 0, 100)
     dropout_rate: float = setting(0.1, "The share of the features that training drops.", 0, 0.99)
-    age_weight: float = setting(0.4, "The weight of the loss for age; that for gender is 1.", 0, 100)
+    age_weight: float = setting(0.4, "The weight of the loss for a number, such as age; that for classes is 1.", 0, 100)
     turn_degrees: float = setting(8.0, "The deviation of a training window's turn about each axis.", 0, 180)
     gain_spread: float = setting(0.1, "The deviation of each channel's log gain in training.", 0, 2)
     channel_dropout: float = setting(0.1, "The chance that training silences a channel of a window.", 0, 1)
+    balanced: bool = setting(True, "The classes weigh the same, however many subjects each has.")
+    body_axes: bool = setting(True, "Three or six channels are one sensor's, to be turned into the body's axes.")
 
     def __post_init__(self) -> None:
         check_settings(self)
@@ -55,48 +59,50 @@ class WalkData(NamedTuple):
     first: Any  # [walks], each one's first sample
     length: Any
     variability: Any
-    male: Any  # 1, 0, or NaN if unknown
-    age: Any  # years, or NaN
+    values: Any  # [walks, targets], as in `Target.values`
 
 
-def walk_learner(network: WalkNetwork) -> Learner:
-    """AdamW with a warm-up and a cosine decay. It predicts the network's logits, and its accuracy is gender's."""
-    crop = network.sizes.crop
+def standardised(signal: Any, settings: Mapping[str, Any]) -> Any:
+    """Channels that are not in the body's axes have no known unit."""
+    return (signal - settings["mean"][None, None]) / settings["scale"][None, None] if "mean" in settings else signal
 
-    def windows_at(data: WalkData, starts: Array, walks: Array) -> Walk:
-        return Walk(gather_windows(data.signal, starts, crop), data.variability[walks])
+
+def walk_learner(network: WalkNetwork, targets: Sequence[Target]) -> Learner:
+    """AdamW with a warm-up and a cosine decay. It predicts the network's logits; its accuracy is the first head's.
+
+    `targets` are the columns of the data's values, and include the network's heads.
+    """
+    crop, places = network.sizes.crop, [targets.index(head) for head in network.heads]
+
+    def windows_at(data: WalkData, run: RunInputs, starts: Array, walks: Array) -> Walk:
+        return Walk(standardised(gather_windows(data.signal, starts, crop), run.settings), data.variability[walks])
 
     def init(data: WalkData, run: RunInputs, key: Array) -> Any:
         return network.init(key, Walk(data.signal[None, :crop], data.variability[:1]))
 
     def loss(variables: Any, data: WalkData, run: RunInputs, batch: Batch, key: Array) -> Any:
-        first, length, male, age = (
-            each[batch.examples] for each in (data.first, data.length, data.male, data.age)
-        )
+        first, length, values = (each[batch.examples] for each in (data.first, data.length, data.values))
         crop_key, augment_key, dropout_key = jax.random.split(key, 3)
         starts = first + jax.random.randint(crop_key, first.shape, 0, length - crop + 1)
-        windows = jax.vmap(augment, (0, 0, None))(
-            jax.random.split(augment_key, len(starts)),
-            windows_at(data, starts, batch.examples),
-            run.settings,
+        windows = jax.vmap(augment if network.body_axes else augment_channels, (0, 0, None))(
+            jax.random.split(augment_key, len(starts)), windows_at(data, run, starts, batch.examples), run.settings
         )
+        mutable = [name for name in variables if name != "params"]
         opinions, changed = network.apply(
-            variables, windows, True, run.settings["dropout_rate"], rngs=dropout_key, mutable=["batch_stats"]
+            variables, windows, True, run.settings["dropout_rate"], rngs=dropout_key, mutable=mutable
         )
 
-        def mean_over(values: Array, known: Array) -> Array:
-            return (batch.weights * known * values).sum() / jnp.maximum((batch.weights * known).sum(), 1)
+        def head_means(measure: Any, logits: Array, applies: Any) -> list[Array]:
+            means = []
+            for place, own in zip(places, split_logits(network.heads, logits), strict=True):
+                weights = batch.weights * (applies & ~jnp.isnan(values[:, place]))
+                measured = measure(targets[place], own, values[:, place], run.settings[f"target_{place}"])
+                means.append((weights * measured).sum() / jnp.maximum(weights.sum(), 1))
+            return means
 
-        def expert_loss(logits: Array, applies: Array) -> Array:
-            gender = optax.sigmoid_binary_cross_entropy(logits[:, 0], jnp.nan_to_num(male))
-            years = optax.softmax_cross_entropy(logits[:, 1:], soft_age_labels(jnp.nan_to_num(age)))
-            return mean_over(gender, applies & has_gender) + run.settings["age_weight"] * mean_over(
-                years, applies & has_age
-            )
-
-        has_gender, has_age = ~jnp.isnan(male), ~jnp.isnan(age)
-        accuracy = mean_over((combine(network.sizes, opinions)[:, 0] > 0) == male, has_gender)
-        return sum(expert_loss(*opinion) for opinion in opinions) / len(opinions), (accuracy, changed)
+        shares = [1 if head.classes else run.settings["age_weight"] for head in network.heads]
+        losses = [sum(map(jnp.multiply, shares, head_means(head_losses, *opinion))) for opinion in opinions]
+        return sum(losses) / len(losses), (head_means(head_hits, combine(network, opinions), True)[0], changed)
 
     def optimizer(run: RunInputs) -> optax.GradientTransformation:
         def rate(step: Any) -> Array:  # optax's schedules cannot take a traced length
@@ -111,6 +117,6 @@ def walk_learner(network: WalkNetwork) -> Learner:
 
     def predict(data: WalkData, run: RunInputs, variables: Any, examples: Array) -> Array:
         walks = jnp.searchsorted(data.first, examples, side="right") - 1
-        return symmetric_logits(network, variables, windows_at(data, examples, walks))
+        return symmetric_logits(network, variables, windows_at(data, run, examples, walks))
 
     return Learner(init, loss, optimizer, predict)

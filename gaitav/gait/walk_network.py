@@ -1,4 +1,4 @@
-"""The network of `best` and `fast`: from a stretch of a walk in the body's axes to gender and age."""
+"""The network of `best` and `fast`: from a stretch of a walk to the logits of its targets."""
 
 import dataclasses
 import math
@@ -11,12 +11,14 @@ import numpy as np
 from jaxtyping import Array, ArrayLike, Float
 
 from gaitav.errors import GaitavError
-from gaitav.gait.ages import AGE_CLASSES
 from gaitav.gait.body_frame import GYROSCOPE, MIRROR, Walk
 from gaitav.gait.layers import ConvPool, check_layer_counts, dropout
+from gaitav.methods.modules import keywords, with_outputs
 from gaitav.settings import check_settings, setting
+from gaitav.targets import AGE, GENDER, Target
+from gaitav.training.heads import head_width
 
-__all__ = ["Opinion", "Opinions", "WalkNetwork", "WalkSizes", "combine", "symmetric_logits"]
+__all__ = ["Opinion", "WalkNetwork", "WalkSizes", "combine", "symmetric_logits"]
 
 _TYPICAL = np.where(GYROSCOPE, 0.4, 0.2).astype(np.float32)[None, None]  # rad/s and g, in walking
 _TYPICAL_LEVEL = 2 * np.log(_TYPICAL) - 4.5
@@ -32,7 +34,7 @@ class WalkSizes:
     strides: tuple[int, ...] = setting((2, 2, 2, 1), "Each convolution's stride.", 1, 128)
     hidden: int = setting(64, "Units of the hidden dense layer.", 1, 65536)
     motion_vote: float = setting(2.0, "The six-channel expert's say; the accelerometer's is 1.", 0, 1000)
-    variability_vote: float = setting(1.5, "The stride variability's say in age.", 0, 1000)
+    variability_vote: float = setting(1.5, "The stride variability's say in all but gender.", 0, 1000)
 
     def __post_init__(self) -> None:
         check_settings(self)
@@ -45,33 +47,40 @@ class WalkSizes:
 
 
 class Opinion(NamedTuple):
-    logits: Array  # [batch, 1 + classes]: of male, then of `gaitav.gait.ages`'s bands
+    logits: Array  # [batch, outputs]
     applies: Array  # [batch], whether the expert's input is there
 
 
-class Opinions(NamedTuple):
-    motion: Opinion  # from the window's shape in all six channels
-    acceleration: Opinion  # from its shape in the accelerometer's three
-    variability: Opinion  # from how the recording's strides vary
-
-
 class WalkNetwork(nn.Module):
-    """Three experts, each with a loss of its own.
+    """Three experts, each with a loss of its own: on all six channels, the accelerometer's, and the variability.
 
     With a shared loss, the first learns its training subjects by heart and leaves the others nothing to explain.
+    Without the body's axes there is one expert, on standardised channels. A user's `module` takes the experts' place.
     """
 
     sizes: WalkSizes = WalkSizes()
+    heads: tuple[Target, ...] = (GENDER, AGE)
+    body_axes: bool = True
+    module: nn.Module | None = None
 
     @nn.compact
-    def __call__(self, walks: Walk, train: bool = False, dropout_rate: ArrayLike = 0.0) -> Opinions:
+    def __call__(self, walks: Walk, train: bool = False, dropout_rate: ArrayLike = 0.0) -> tuple[Opinion, ...]:
+        outputs, always = sum(map(head_width, self.heads)), jnp.ones(len(walks.signal), bool)
+
         def opinion(name: str, features: Array, applies: Array) -> Opinion:
             if train:
                 features = dropout(self.make_rng("dropout"), features, dropout_rate)
-            return Opinion(
-                nn.Dense(1 + AGE_CLASSES, kernel_init=nn.initializers.zeros, name=name)(features), applies
-            )
+            return Opinion(nn.Dense(outputs, kernel_init=nn.initializers.zeros, name=name)(features), applies)
 
+        scaled = walks.signal / (_TYPICAL if self.body_axes else 1)
+        if self.module:
+            module = with_outputs(self.module, outputs).clone(parent=self, name="own")
+            offered = keywords(module.__call__, train=train, dropout_rate=dropout_rate)
+            return (Opinion(module(scaled, **offered), always),)
+        scaled = jnp.swapaxes(scaled, 0, 1)
+        values = scaled * jax.lax.rsqrt(0.25 + jnp.abs(scaled))  # keeps heel strikes from ruling
+        if not self.body_axes:
+            return (opinion("motion", _Shape(self.sizes, name="motion_shape")(values, train), always),)
         # A network that hardly met a gyroscope in training must ignore one.
         turning = jnp.any(walks.signal[..., :3], axis=(1, 2))
         met = self.variable("batch_stats", "gyroscope_share", jnp.ones, ())
@@ -79,17 +88,15 @@ class WalkNetwork(nn.Module):
             met.value += (1 - _MOMENTUM) * (turning.mean() - met.value)
         turning &= met.value > _LEAST_GYROSCOPE_SHARE
 
-        scaled = jnp.swapaxes(walks.signal, 0, 1) / _TYPICAL
-        values = scaled * jax.lax.rsqrt(0.25 + jnp.abs(scaled))  # keeps heel strikes from ruling
         levels = jnp.where(GYROSCOPE[None, None] & ~turning[:, None, None], jnp.nan, walks.variability)
         known = ~jnp.isnan(levels[:, 0])
         levels = jnp.hstack([jnp.nan_to_num(levels - _TYPICAL_LEVEL).reshape(len(known), -1), known])
-        return Opinions(
+        return (
             opinion("motion", _Shape(self.sizes, name="motion_shape")(values, train), turning),
             opinion(
                 "acceleration",
                 _Shape(self.sizes, name="acceleration_shape")(values[..., 3:], train),
-                jnp.ones_like(turning),
+                always,
             ),
             opinion(
                 "variability", nn.relu(nn.Dense(self.sizes.hidden, name="hidden")(levels)), known.any(axis=1)
@@ -113,19 +120,21 @@ class _Shape(nn.Module):
         return jnp.hstack([values.mean(axis=0), jnp.sqrt(values.var(axis=0) + 1e-4)])
 
 
-def combine(sizes: WalkSizes, opinions: Opinions) -> Float[Array, "batch logits"]:
+def combine(network: WalkNetwork, opinions: tuple[Opinion, ...]) -> Float[Array, "batch logits"]:
     """The weighted mean of the experts that apply."""
+    if len(opinions) == 1:
+        return opinions[0].logits
     logits, applies = (jnp.stack(each) for each in zip(*opinions, strict=True))
-    votes = np.array(
-        [[sizes.motion_vote] * 2, [1, 1], [0, sizes.variability_vote]], np.float32
-    )  # gender, age
-    return jnp.average(logits, 0, applies[..., None] * np.repeat(votes, [1, AGE_CLASSES], axis=1)[:, None])
+    sizes, heads = network.sizes, network.heads
+    votes = np.array([[sizes.motion_vote, 1, sizes.variability_vote * (head != GENDER)] for head in heads], np.float32)
+    return jnp.average(logits, 0, applies[..., None] * votes.repeat(list(map(head_width, heads)), axis=0).T[:, None])
 
 
 def symmetric_logits(network: WalkNetwork, variables: Any, walks: Walk) -> Float[Array, "batch logits"]:
-    """The experts' combined logits, averaged over each window and its mirror image."""
-    mirrored = walks._replace(signal=walks.signal * MIRROR[None, None])
-    opinions: Any = network.apply(
-        variables, jax.tree.map(lambda *halves: jnp.concatenate(halves), walks, mirrored)
-    )
-    return combine(network.sizes, opinions).reshape(2, len(walks.signal), -1).mean(axis=0)
+    """The experts' combined logits; in the body's axes, averaged over each window and its mirror image."""
+    both = walks
+    if network.body_axes:
+        mirrored = walks._replace(signal=walks.signal * MIRROR[None, None])
+        both = jax.tree.map(lambda *halves: jnp.concatenate(halves), walks, mirrored)
+    opinions: Any = network.apply(variables, both)
+    return combine(network, opinions).reshape(1 + network.body_axes, len(walks.signal), -1).mean(axis=0)

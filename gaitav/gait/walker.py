@@ -1,25 +1,28 @@
 """A trained `best` or `fast` model, and its answers for new walks."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import jax
 import numpy as np
 
-from gaitav.errors import GaitavError
-from gaitav.fusion import from_log_odds
-from gaitav.gait.ages import median_age, teen_log_odds
-from gaitav.gait.body_frame import Walk, body_walk
+from gaitav.errors import GaitavError, naming
+from gaitav.evaluation.predictions import group_means
+from gaitav.gait.body_frame import Walk, body_walk, plain_walk
+from gaitav.gait.walk_learner import standardised
 from gaitav.gait.walk_network import WalkNetwork, WalkSizes, symmetric_logits
-from gaitav.gait.windows import Windows, recording_means, sliding_windows
+from gaitav.gait.windows import Windows, in_blocks, sliding_windows
 from gaitav.io.recordings import SAMPLE_RATE
+from gaitav.methods.base import Answers, no_answers
 from gaitav.spans import spread
+from gaitav.targets import DEFAULT_TARGETS, Target
+from gaitav.training.heads import calibrated, heads_of, raw_answers
 
-__all__ = ["WalkPredictions", "Walker", "calibrated", "log_odds", "predict_walks", "walk_windows"]
+__all__ = ["WalkPredictions", "Walker", "check_walks", "pooled", "predict_walks", "walk_predictions", "walk_windows"]
 
 _WINDOW_STRIDE = 11  # odd, so that windows meet the convolutions' strides in every phase
-_WINDOWS_PER_CALL = 64
+_MOST_WINDOWS = 24  # all of a 6 s walk; those of a longer one overlap less
 
 
 class Walker(NamedTuple):
@@ -27,7 +30,23 @@ class Walker(NamedTuple):
 
     sizes: WalkSizes
     variables: Any  # Flax's collections, with a leading axis of ensemble members
-    slopes: np.ndarray  # what calibration multiplies the log-odds of male and of teen by; NaN if not trained
+    slopes: np.ndarray  # for each target, as in `gaitav.training.heads.calibrated`
+    settings: Mapping[str, Any]  # the heads'; without the body's axes, also the channels' mean and scale
+    targets: tuple[Target, ...] = DEFAULT_TARGETS
+    module: Any = None  # a user's, in the experts' place
+
+    @property
+    def channels(self) -> tuple[int, ...]:
+        return (len(self.settings["mean"]),) if "mean" in self.settings else (3, 6)
+
+    def answer(self, inputs: Sequence[Sequence[np.ndarray]]) -> Answers:
+        """For each recording's walks. One with other channels than training's gets no answer."""
+        fitting = [(row, walk) for row, each in enumerate(inputs) for walk in each if walk.shape[1] in self.channels]
+        if not fitting:
+            return no_answers(self.targets, len(inputs))
+        owners, walks = zip(*fitting, strict=True)
+        answers = _walk_answers(self, walks, _MOST_WINDOWS)
+        return pooled(self.targets, answers, np.array(owners), np.array(list(map(len, walks))), len(inputs))
 
 
 class WalkPredictions(NamedTuple):
@@ -38,10 +57,8 @@ class WalkPredictions(NamedTuple):
     age: np.ndarray  # years
 
 
-def predict_walks(
-    walker: Walker, signals: Sequence[np.ndarray], most_windows: int | None = None
-) -> WalkPredictions:
-    """Judges walks of any length from a second, however the sensor was mounted.
+def predict_walks(walker: Walker, signals: Sequence[np.ndarray], most_windows: int | None = None) -> WalkPredictions:
+    """Judges walks of any length from a second, however the sensor was mounted. `Walker.answer` has other targets.
 
     Args:
       walker: from `gaitav.gait.joint.fit_walker` or `load_walker`.
@@ -50,47 +67,58 @@ def predict_walks(
       most_windows: of each walk, evenly spread, to bound the time that a long one takes. By default, all.
     """
     for number, signal in enumerate(signals):
-        if signal.shape[1:] not in [(3,), (6,)] or len(signal) < SAMPLE_RATE or not np.isfinite(signal).all():
-            raise GaitavError(
-                f"walk {number}, of shape {signal.shape}, must be at least {SAMPLE_RATE} finite rows of 3 or 6 values"
-            )
-    if not len(signals):
-        return WalkPredictions(*np.zeros((3, 0)))
-    length = walker.sizes.crop
-    windows, variability = walk_windows(signals, length)
-    counts = np.bincount(windows.recording).tolist()
-    judged = np.flatnonzero(windows.start == 0).repeat([min(n, most_windows or n) for n in counts])
-    judged += np.concatenate([spread(n, most_windows or n) for n in counts])
-    variables, count = jax.device_put(walker.variables), len(judged)
-    blocks = []
-    for start in range(0, count, _WINDOWS_PER_CALL):
-        rows = judged.take(start + np.arange(_WINDOWS_PER_CALL), mode="clip")
-        samples = np.add.outer(windows.position[rows], np.arange(length))
-        block = Walk(windows.signal[samples], variability[windows.recording[rows]])
-        blocks.append(np.asarray(_mean_logits(walker.sizes, variables, block)))
-    _, logits = recording_means(windows.recording[judged], np.concatenate(blocks)[:count])
-    return calibrated(logits, walker.slopes)
+        if signal.ndim != 2 or signal.shape[1] not in walker.channels or len(signal) < SAMPLE_RATE:
+            wanted = f"at least {SAMPLE_RATE} finite rows of {' or '.join(map(str, walker.channels))} values"
+            raise GaitavError(f"walk {number}, of shape {signal.shape}, must be {wanted}")
+    if "mean" not in walker.settings:
+        check_walks(signals)
+    answers = _walk_answers(walker, signals, most_windows) if len(signals) else {}
+    return walk_predictions(no_answers(DEFAULT_TARGETS, len(signals)) | answers)
 
 
-def walk_windows(signals: Sequence[np.ndarray], length: int) -> tuple[Windows, np.ndarray]:
-    """The windows that a verdict averages, in the body's axes, and each recording's stride variability."""
-    turned, variability = zip(*(body_walk(signal, length) for signal in signals), strict=True)
+def check_walks(signals: Sequence[np.ndarray], advice: str = "") -> None:
+    """Arrays in other units, or in another order, would be answered at chance."""
+    for number, signal in enumerate(signals):
+        with naming(f"walk {number}"):
+            if not np.isfinite(signal).all():
+                raise GaitavError("must be finite")
+
+
+def walk_predictions(answers: Answers) -> WalkPredictions:
+    return WalkPredictions(answers["gender"][:, 1], answers["age_group"][:, 1], answers["age"][:, 0])
+
+
+def walk_windows(signals: Sequence[np.ndarray], length: int, body_axes: bool) -> tuple[Windows, np.ndarray]:
+    """The windows that a verdict averages, and each walk's stride variability."""
+    turned, variability = zip(*((body_walk if body_axes else plain_walk)(each, length) for each in signals), strict=True)
     return sliding_windows(turned, length, _WINDOW_STRIDE), np.stack(variability)
 
 
-def log_odds(logits: np.ndarray) -> np.ndarray:
-    """Of male and of teen, as two rows, from the network's logits."""
-    return np.stack([logits[:, 0], teen_log_odds(logits[:, 1:])])
+def pooled(targets: Sequence[Target], answers: Answers, owners: np.ndarray, lengths: np.ndarray, rows: int) -> Answers:
+    """For each of `rows` recordings, the mean of its walks' answers, weighted by duration."""
+    means = no_answers(targets, rows)
+    for name, values in answers.items():
+        judged, found = group_means(owners, values, lengths)
+        means[name][judged] = found
+    return means
 
 
-def calibrated(logits: np.ndarray, slopes: np.ndarray) -> WalkPredictions:
-    """From the mean of the network's logits over a walk's windows and the members."""
-    p_male, p_teen = from_log_odds(slopes[:, None] * log_odds(logits))
-    return WalkPredictions(p_male, p_teen, np.where(np.isnan(p_teen), np.nan, median_age(logits[:, 1:])))
+def _walk_answers(walker: Walker, signals: Sequence[np.ndarray], most_windows: int | None) -> Answers:
+    network = WalkNetwork(walker.sizes, heads_of(walker.targets), "mean" not in walker.settings, walker.module)
+    windows, variability = walk_windows(signals, walker.sizes.crop, network.body_axes)
+    counts = np.bincount(windows.recording).tolist()
+    judged = np.flatnonzero(windows.start == 0).repeat([min(n, most_windows or n) for n in counts])
+    judged += np.concatenate([spread(n, most_windows or n) for n in counts])
+    variables = jax.device_put(walker.variables)
+
+    def score(samples: np.ndarray, walks: np.ndarray) -> jax.Array:
+        return _mean_logits(network, variables, Walk(standardised(samples, walker.settings), variability[walks]))
+
+    _, logits = group_means(windows.recording[judged], in_blocks(score, windows, judged, walker.sizes.crop))
+    return calibrated(walker.targets, raw_answers(walker.targets, walker.settings, logits), walker.slopes)
 
 
 @functools.partial(jax.jit, static_argnums=0)
-def _mean_logits(sizes: WalkSizes, variables: Any, windows: Walk) -> jax.Array:
-    return jax.lax.map(lambda member: symmetric_logits(WalkNetwork(sizes), member, windows), variables).mean(
-        0
-    )
+def _mean_logits(network: WalkNetwork, variables: Any, windows: Walk) -> jax.Array:
+    with jax.default_matmul_precision("highest"):
+        return jax.lax.map(lambda member: symmetric_logits(network, member, windows), variables).mean(0)

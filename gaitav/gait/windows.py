@@ -1,15 +1,16 @@
 """Sliding windows, kept as positions in one long signal and gathered on the device."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
 from jaxtyping import Array, Float, Integer
 
-from gaitav.io.recordings import Recording
+__all__ = ["Windows", "channel_statistics", "gather_windows", "in_blocks", "sliding_windows"]
 
-__all__ = ["Windows", "channel_statistics", "gather_windows", "recording_means", "sliding_windows"]
+
+_WINDOWS_PER_CALL = 64
 
 
 class Windows(NamedTuple):
@@ -35,16 +36,18 @@ def gather_windows(
     return jax.vmap(lambda position: jax.lax.dynamic_slice_in_dim(signal, position, length))(positions)
 
 
-def channel_statistics(recordings: Sequence[Recording]) -> tuple[np.ndarray, np.ndarray]:
+def channel_statistics(signals: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     """Each channel's mean and standard deviation, or 1 for the deviation of a constant channel."""
-    samples = np.concatenate([recording.signal.T for recording in recordings], axis=1, dtype=np.float64)
+    samples = np.concatenate([signal.T for signal in signals], axis=1, dtype=np.float64)
     deviation = samples.std(axis=1)
     return samples.mean(axis=1).astype(np.float32), np.where(deviation > 0, deviation, 1).astype(np.float32)
 
 
-def recording_means(recording: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The recordings that occur among the windows, and the mean of each one's rows of `values`."""
-    numbers, inverse, counts = np.unique(recording, return_inverse=True, return_counts=True)
-    sums = np.zeros((len(numbers), *values.shape[1:]))
-    np.add.at(sums, inverse, values.astype(float))
-    return numbers, (sums.T / counts).T
+def in_blocks(score: Callable[[np.ndarray, np.ndarray], Any], windows: Windows, rows: np.ndarray, length: int) -> Any:
+    """`score(samples, recordings)` of some windows, in blocks of one shape, which share a compilation."""
+    blocks = []
+    for start in range(0, len(rows), _WINDOWS_PER_CALL):
+        block = rows.take(start + np.arange(_WINDOWS_PER_CALL), mode="clip")
+        samples = windows.signal[np.add.outer(windows.position[block], np.arange(length))]
+        blocks.append(np.asarray(score(samples, windows.recording[block])))
+    return np.concatenate(blocks)[: len(rows)]

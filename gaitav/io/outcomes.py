@@ -1,64 +1,52 @@
-"""A finished run's test recordings, each with how well it was judged."""
+"""A finished run's predictions, for comparing."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Mapping
 from typing import NamedTuple
 
-from gaitav.evaluation.metrics import decide
+from gaitav.evaluation.predictions import Key, Predictions
 from gaitav.io.paths import AnyPath, as_path
+from gaitav.io.predictions import rows_by_key, stored_predictions
 from gaitav.io.runs import read_results
 from gaitav.io.splits import SPLIT_COLUMNS
-from gaitav.io.tables import Row, number, read_table, whole_number
+from gaitav.io.tables import read_table, whole_number
+from gaitav.targets import AGE, AGE_GROUP, GENDER, Target
 
-__all__ = ["AGE_ERROR", "Case", "Judged", "StoredRun", "read_run"]
+__all__ = ["StoredRun", "read_run"]
 
-AGE_ERROR = ("age error, years",)
-
-
-class Case(NamedTuple):
-    split: int
-    subject: str
-    recording: str
-
-
-class Judged(NamedTuple):
-    truth: float  # the label, or the age
-    score: float  # 1 for a right decision and 0 for a wrong one, or the age's absolute error
+_COLUMNS = ("split", "subject", "recording")
 
 
 class StoredRun(NamedTuple):
     folder: AnyPath
     source: str
-    roles: dict[str, set[tuple[int, str, str]]]  # by experiment: (split, subject, role)
-    # By (experiment,) or AGE_ERROR for a walk, and by (system, condition, "known" or "unknown") otherwise.
-    judged: dict[tuple[str, ...], dict[Case, Judged]]
+    # By experiment: (split, subject, role). Holding out validation subjects is part of a method, so they are "train".
+    roles: Mapping[str, set[tuple[int, str, str]]]
+    table: Mapping[Key, Predictions]
+    method: str = ""
 
 
 def read_run(folder: AnyPath | str) -> StoredRun:
     folder = as_path(folder)
-    source = read_results(folder)["data"]["source"]
-    roles = defaultdict(set)
+    results, roles = read_results(folder), defaultdict(set)
     for row in read_table(folder / "splits.csv", SPLIT_COLUMNS):
-        roles[row.cells["experiment"]].add((*_split_and_subject(row), row.cells["role"]))
-    judged: dict[tuple[str, ...], dict[Case, Judged]] = defaultdict(dict)
-    named_by = ("system", "condition", "known") if "audio_visual" in roles else ("experiment",)
-    rows = read_table(folder / "predictions.csv", (*named_by, *Case._fields, "label", "probability"))
-    decisions = decide([number(row, "probability") for row in rows]).tolist()
-    for row, decision in zip(rows, decisions, strict=True):
-        name = tuple(row.cells[column] for column in named_by[:2])
-        if "known" in named_by:
-            name += ("known" if whole_number(row, "known") else "unknown",)
-        label = whole_number(row, "label")
-        judged[name][_case(row)] = Judged(label, float(decision == label))
+        role = row.cells["role"].replace("validation", "train")
+        roles[row.cells["experiment"]].add((whole_number(row, "split"), row.cells["subject"], role))
+    rows = rows_by_key(read_table(folder / "predictions.csv", _COLUMNS))
     if (folder / "ages.csv").exists():
-        for row in read_table(folder / "ages.csv", (*Case._fields, "age", "predicted")):
-            age = number(row, "age")
-            judged[AGE_ERROR][_case(row)] = Judged(age, abs(number(row, "predicted") - age))
-    return StoredRun(folder, source, dict(roles), dict(judged))
+        rows["years",] = read_table(folder / "ages.csv", _COLUMNS)
+    trained = Counter(name for name, each in roles.items() for *_, role in each if role == "train")
+    table = {}
+    for key, own in rows.items():
+        name = key[0] if key[0] in results.get("experiments", {}) else key[0].rpartition(" (")[0] or key[0]
+        tested = len({(row.cells["split"], row.cells["subject"]) for row in own})
+        others = trained[name] or max(trained.values(), default=tested)
+        table[key] = stored_predictions(own, _target(name, results.get("experiments", {})), tested / others)
+    method = results.get("training", {}).get("model", "")
+    return StoredRun(folder, results["data"]["source"], dict(roles), table, method)
 
 
-def _split_and_subject(row: Row) -> tuple[int, str]:
-    return whole_number(row, "split"), row.cells["subject"]
-
-
-def _case(row: Row) -> Case:
-    return Case(*_split_and_subject(row), row.cells["recording"])
+def _target(name: str, experiments: Mapping) -> Target:
+    if stored := experiments.get(name, {}).get("target"):
+        return Target(stored[0], stored[1], tuple(stored[2]), *stored[3:])
+    return AGE if name == "years" else AGE_GROUP if name.startswith("age_") else GENDER  # in the papers' runs

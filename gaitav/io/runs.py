@@ -3,9 +3,9 @@
 import contextlib
 import importlib.metadata
 import json
+import hashlib
 import platform
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import Any
 
 from gaitav.cluster import meet, process_number, sharing_faults
@@ -19,15 +19,15 @@ __all__ = [
     "RUN_FORMAT",
     "SETTINGS_FILE",
     "claim_run",
-    "default_run_dir",
     "read_results",
     "read_settings",
     "write_flag_file",
     "write_results",
 ]
 
-RUN_FORMAT = 1
+RUN_FORMAT = 2
 SETTINGS_FILE = "run.json"
+_TABLES = ("splits.csv", "predictions.csv", "ages.csv")  # that are read back
 _PACKAGES = [
     "gaitav",
     "jax",
@@ -42,22 +42,18 @@ _PACKAGES = [
 ]
 
 
-def default_run_dir(kind: str, settings: Mapping[str, Any]) -> Path:
-    """A folder named after the settings: the same command resumes there, and another one goes elsewhere."""
-    return Path("runs") / f"{kind}-{fingerprint_value(settings)[:10]}"
-
-
 @contextlib.contextmanager
-def claim_run(folder: AnyPath, settings: Mapping[str, Any]) -> Iterator[None]:
-    """Holds `folder` for the run with these settings, which are everything that decides its figures.
+def claim_run(folder: AnyPath, settings: Mapping[str, Any], code: Mapping[str, str] | None = None) -> Iterator[None]:
+    """Holds `folder` for the run with these settings, which with the methods' `code` decide its figures.
 
-    Refuses a folder that is in use, holds a run with other settings, or holds other files. In a cluster, all
-    processes enter and leave together, and a fault in one ends the job.
+    Refuses a folder that is in use, holds a run with other settings or code, or holds other files. In a cluster,
+    all processes enter and leave together, and a fault in one ends the job.
     """
     settings = json.loads(json.dumps(settings))
     with sharing_faults(), contextlib.ExitStack() as locks:
         if not process_number():
             _take(folder, settings, locks)
+            _record_code(folder, code or {})
         meet()
         if process_number():
             _join(folder, settings, locks)
@@ -73,21 +69,26 @@ def read_settings(folder: AnyPath) -> dict[str, Any]:
         version, settings = stored["format"], stored["settings"]
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise GaitavError(f"{path} is not the settings file of a gaitav run: {error}") from error
-    if version != RUN_FORMAT:
-        raise GaitavError(f"{path} has format {version}, and this gaitav reads {RUN_FORMAT}: upgrade gaitav")
+    if version not in (1, RUN_FORMAT):
+        raise GaitavError(f"{path} has format {version}, and this gaitav reads up to {RUN_FORMAT}: upgrade gaitav")
     return settings
 
 
-def read_results(folder: AnyPath) -> dict[str, Any]:
-    """What a finished run's `results.json` holds."""
+def read_results(folder: AnyPath, verified: bool = True) -> dict[str, Any]:
+    """What a finished run's `results.json` holds, once it and the run's tables prove to be as they were written."""
     read_settings(folder)  # refuses another format
     path = folder / "results.json"
     try:
-        return json.loads(path.read_bytes())
+        results = dict(json.loads(path.read_bytes()))
     except FileNotFoundError:
         raise GaitavError(f"{folder} holds an unfinished run: run its command again to finish it") from None
-    except ValueError as error:
+    except (ValueError, TypeError) as error:
         raise GaitavError(f"{path} is damaged: run its command again to write it anew ({error})") from error
+    stored = results.pop("sha256", {})
+    if verified and (stored or results.get("format") != 1):  # format 1 has no checksums
+        for name in (name for name, found in _checksums(folder, results).items() if stored.get(name) != found):
+            raise GaitavError(f"{folder / name} is not as the run wrote it: run its command again to write it anew")
+    return results
 
 
 def write_results(folder: AnyPath, results: Mapping[str, Any]) -> None:
@@ -96,7 +97,8 @@ def write_results(folder: AnyPath, results: Mapping[str, Any]) -> None:
     started_with = json.loads((folder / SETTINGS_FILE).read_bytes()).get("versions")
     if started_with != header["versions"]:  # resumed after an upgrade
         header["versions_at_start"] = started_with
-    _write_json(folder / "results.json", {**header, **results})
+    whole = json.loads(_as_json({**header, **results}))
+    _write_json(folder / "results.json", {**whole, "sha256": _checksums(folder, whole)})
 
 
 def write_flag_file(folder: AnyPath, text: str) -> None:
@@ -120,6 +122,28 @@ def _take(folder: AnyPath, settings: Mapping[str, Any], locks: contextlib.ExitSt
         _write_json(
             folder / SETTINGS_FILE, {"format": RUN_FORMAT, "settings": settings, "versions": _versions()}
         )
+
+
+def _record_code(folder: AnyPath, code: Mapping[str, str]) -> None:
+    """A run of format 1 names no code, so it resumes with this. Its finished tables are kept beside the new ones."""
+    stored = json.loads((folder / SETTINGS_FILE).read_bytes())
+    known = stored.get("code", {})
+    if changed := [kind for kind in code if known.get(kind, code[kind]) != code[kind]]:
+        raise GaitavError(
+            f"{folder} holds a run of other code: the source of {changed[0]} was edited or upgraded since. Its results "
+            "stay readable; to train with this code, name another --out_dir"
+        )
+    if stored["format"] == 1 and (folder / "results.json").exists():
+        for name in (name for name in (*_TABLES, "results.json", "report.html") if (folder / name).exists()):
+            write_atomically(folder / "format_1" / name, (folder / name).read_bytes())
+    if (updated := stored | {"format": RUN_FORMAT, "code": {**known, **code}}) != stored:
+        _write_json(folder / SETTINGS_FILE, updated)
+
+
+def _checksums(folder: AnyPath, results: Mapping[str, Any]) -> dict[str, str | None]:
+    paths = [folder / name for name in _TABLES]
+    tables = {path.name: hashlib.sha256(path.read_bytes()).hexdigest() if path.exists() else None for path in paths}
+    return {"results.json": fingerprint_value(results), **tables}
 
 
 def _join(folder: AnyPath, settings: Mapping[str, Any], locks: contextlib.ExitStack) -> None:
@@ -159,6 +183,9 @@ def _differences(stored: Any, wanted: Any, name: str = "") -> Iterator[str]:
         yield f"{name} was {stored}, is now {wanted}"
 
 
+def _as_json(value: Any) -> str:
+    return json.dumps(value, indent=1, allow_nan=False, default=lambda array: array.tolist()) + "\n"
+
+
 def _write_json(path: AnyPath, value: Any) -> None:
-    text = json.dumps(value, indent=1, allow_nan=False, default=lambda array: array.tolist())
-    write_atomically(path, text + "\n")
+    write_atomically(path, _as_json(value))

@@ -1,13 +1,13 @@
-"""A gait run's `splits.csv`."""
+"""A run's `splits.csv`."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from gaitav.errors import GaitavError
 from gaitav.evaluation.splits import ROLES, Split
-from gaitav.io.paths import AnyPath
+from gaitav.io.paths import AnyPath, as_path
 from gaitav.io.tables import read_table, whole_number
 
-__all__ = ["SPLIT_COLUMNS", "read_splits"]
+__all__ = ["SPLIT_COLUMNS", "read_splits", "replayed_splits"]
 
 SPLIT_COLUMNS = ("experiment", "split", "subject", "role")
 
@@ -31,3 +31,12 @@ def read_splits(path: AnyPath, subjects: Collection[str]) -> dict[int, Split]:
     if not splits:
         raise GaitavError(f"{path}: no rows under the header")
     return {seed: dict(sorted(splits[seed].items())) for seed in sorted(splits)}
+
+
+def replayed_splits(path: AnyPath | str, subjects: Collection[str], seeds: Iterable[int] | None) -> dict[int, Split]:
+    """Those of the seeds, or by default all."""
+    splits = read_splits(as_path(path), subjects)
+    try:
+        return splits if seeds is None else {seed: splits[seed] for seed in seeds}
+    except KeyError as error:
+        raise GaitavError(f"{path} has no split {error}, only {list(splits)}") from None

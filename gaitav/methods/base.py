@@ -8,7 +8,7 @@ import numpy as np
 
 from gaitav.io.paths import AnyPath
 from gaitav.io.recordings import Subject
-from gaitav.progress import OnProgress
+from gaitav.progress import Stages
 from gaitav.targets import Target
 
 __all__ = ["Answers", "Examples", "Fit", "Method", "System", "Task", "Trainer", "no_answers"]
@@ -41,7 +41,7 @@ class Task(NamedTuple):
 class Trainer(NamedTuple):
     folder: AnyPath  # for what a killed run resumes from
     networks: Callable[..., list[Any]]  # `(learner, data, runs) -> outcomes`, as `gaitav.training.waves.train_runs`
-    on_progress: OnProgress
+    progress: Stages
 
 
 class System(Protocol):
@@ -88,6 +88,16 @@ class Method:
     def code(self) -> Sequence[Any]:
         """Classes whose source decides the answers, with all that it imports of gaitav."""
         return [type(self)]
+
+    @property
+    def storable(self) -> bool:
+        """Whether its system is plain arrays, which `gaitav.methods.stored` can read without running any code."""
+        return False
+
+    @property
+    def preparation(self) -> str:
+        """Methods that agree in this share their features."""
+        return self.modality if type(self).prepare is Method.prepare else repr((type(self), self.describe()))
 
     def describe(self) -> dict[str, Any]:
         """Its name and settings, as JSON holds them."""

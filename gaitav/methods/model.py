@@ -1,41 +1,57 @@
-"""A trained model, in memory and on disk."""
+"""A trained model: a system for each modality, and a card that says what to expect of them."""
 
-import functools
-from collections.abc import Callable, Mapping
-from pathlib import Path
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from gaitav.errors import GaitavError
-from gaitav.io.limits import FilePath
-from gaitav.io.models import read_model, write_model
-from gaitav.pipeline.sources import MODALITIES, modality_module
+import numpy as np
 
-__all__ = ["Model", "load_model", "save_model"]
+from gaitav.fusion import fuse_answers
+from gaitav.methods.base import Answers, no_answers
+from gaitav.targets import Target
+
+__all__ = ["Model", "Part"]
+
+
+class Part(NamedTuple):
+    system: Any  # a `System`
+    targets: tuple[str, ...]  # that it answers for the model
+    experiments: tuple[str, ...] = ()  # that it served in its run
 
 
 class Model(NamedTuple):
-    card: dict[str, Any]  # its data, expected errors and fusion weights; `gaitav.report.card` writes it out
-    # By modality, a function that gives the system, so that only the libraries that a file needs are loaded.
-    systems: Mapping[str, Callable[[], Any]]
+    """Of the `card`, answers depend on "targets", "weights" by target and modality, and "withheld" by modality."""
 
+    card: dict[str, Any]
+    # By modality, a function that gives the parts, so that only the libraries that a file needs are loaded.
+    systems: Mapping[str, Callable[[], Sequence[Part]]]
+    trained_on: np.ndarray | None = None  # the digests of its training recordings, where they are known
 
-def save_model(model: Model, folder: FilePath) -> None:
-    """Writes a new or empty folder, or replaces the model in one. It refuses any other."""
-    from gaitav.report.card import card_page  # predicting does without
+    @property
+    def targets(self) -> list[Target]:
+        return [Target(name, column, tuple(classes), *cut) for name, column, classes, *cut in self.card["targets"]]
 
-    parts = {modality: system() for modality, system in model.systems.items()}
-    write_model(Path(folder).expanduser(), model.card, card_page(model.card), parts)
+    def answer(
+        self, found: Sequence[Mapping[str, Any]], answer_all: bool = False
+    ) -> tuple[Answers, dict[str, Answers]]:
+        """The fused answers, and each modality's, for what was `found` in each recording.
 
-
-def load_model(folder: FilePath) -> Model:
-    """Reads JSON and plain arrays. Nothing in the folder is run, and nothing in it depends on a device."""
-    card, builders = read_model(Path(folder).expanduser())
-    weights = card.get("weights")
-    described = isinstance(weights, dict) and weights.keys() == builders.keys() and "synthetic" in card
-    if not builders or not described or builders.keys() - set(MODALITIES):
-        raise GaitavError(f"{folder}: the model is damaged: its card does not describe its systems")
-
-    def build(modality: str) -> Any:
-        return builders[modality]({each.__name__: each for each in modality_module(modality).CLASSES})
-
-    return Model(card, {name: functools.cache(functools.partial(build, name)) for name in builders})
+        A modality gives no answer where it did not beat the baseline, unless `answer_all` is set.
+        """
+        apart = {modality: no_answers(self.targets, len(found)) for modality in self.systems}
+        for modality, parts in self.systems.items():
+            rows = [row for row, each in enumerate(found) if modality in each]
+            withheld = () if answer_all else self.card["withheld"].get(modality, ())
+            for part in parts() if rows else ():
+                if names := [name for name in part.targets if name not in withheld]:
+                    answers = part.system.answer([found[row][modality] for row in rows])
+                    for name in names:
+                        apart[modality][name][rows] = answers[name]
+        fused = {
+            name: fuse_answers(
+                np.stack([each[name] for each in apart.values()]),
+                [self.card["weights"].get(name, {}).get(modality, 1.0) for modality in apart],
+                bool(classes),
+            )
+            for name, _, classes, *_ in self.targets
+        }
+        return fused, apart

@@ -31,6 +31,10 @@ class _Robust(SimpleMethod):
     def __post_init__(self) -> None:
         check_settings(self)
 
+    @property
+    def storable(self) -> bool:
+        return True
+
     def describe(self) -> dict[str, Any]:
         return {**super().describe(), "name": f"robust_{self.modality}"}
 

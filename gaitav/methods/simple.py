@@ -36,11 +36,12 @@ class SimpleMethod(Method):
         from gaitav.methods.stored import remembered  # predicting does without
 
         fits = []
-        for done, task in enumerate(tasks):
-            trainer.on_progress(done, len(tasks))
-            folder = trainer.folder / "fits" / task.name
-            fits.append(remembered(folder, self.modality, functools.partial(_fit, self, examples, task)))
-        trainer.on_progress(len(tasks), len(tasks))
+        with trainer.progress(f"Fitting {self.name}", "split") as on_progress:
+            for task in tasks:
+                on_progress(len(fits), len(tasks))
+                folder = trainer.folder / "fits" / self.modality / task.name
+                fits.append(remembered(folder, self.storable, functools.partial(_fit, self, examples, task)))
+            on_progress(len(tasks), len(tasks))
         return fits
 
 

@@ -17,6 +17,7 @@ _CLASS_COLUMNS = {
     "auc": "AUC",
 }
 _NUMBER_COLUMNS = {"rmse": "RMSE", "bias": "Bias", "correlation": "r", "coverage": "In 90% interval"}
+_PER = {name: f"recording, {name} alone" for name in ("gait", "voice", "face")}
 _CAPTIONS = (
     "Unanswered counts as wrong. The baseline is the accuracy of always naming the commonest class, whose balanced "
     "accuracy is chance: it is beaten if the 95% interval lies above that.",
@@ -49,6 +50,7 @@ def score_tables(
       brief: leaves out all but the first of the further metrics.
     """
     kinds = [("balanced_accuracy", "Balanced acc.", _CLASS_COLUMNS), ("mae", "Mean error", _NUMBER_COLUMNS)]
+    yielded = False
     for (headline, heading, metrics), note in zip(kinds, _CAPTIONS, strict=True):
         shown, rows = list(metrics)[: 1 if brief else None], []
         for label, levels in scores.items():
@@ -58,13 +60,14 @@ def score_tables(
                 main = figures.get(headline, {})
                 ends = "{low:.3f} to {high:.3f}".format(**main) if "low" in main else ""
                 cells = [mean_and_std(figures[metric]) if metric in figures else "" for metric in (headline, *shown)]
-                rows.append([label, level, *context_cells(figures), cells[0], ends, *cells[1:]])
+                rows.append([label, _PER.get(level, level), *context_cells(figures), cells[0], ends, *cells[1:]])
                 if theirs := (published or {}).get((label, level)):
                     rows.append(["", "paper", *[""] * 5, *theirs, *[""] * (len(shown) - len(theirs))])
         if rows:
             columns = ["", "Per", *CONTEXT_COLUMNS, heading, "95% interval", *(metrics[each] for each in shown)]
-            suffix = "_numbers" if headline == "mae" else ""
-            yield Table(name + suffix, title + ": numbers" * bool(suffix), columns, rows, f"{caption} {note}".strip())
+            second = ("_numbers", ": numbers") if yielded else ("", "")
+            yield Table(name + second[0], title + second[1], columns, rows, f"{caption} {note}".strip())
+            yielded = True
 
 
 def group_table(errors: Mapping[str, Mapping[str, Mapping[str, Any]]], caption: str = "") -> Table:

@@ -1,20 +1,18 @@
 """A sweep's report: its trials on validation subjects, then its winners on test subjects."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from gaitav.gait.selection import YEARS
-from gaitav.report.gait import gait_report, gait_tables
 from gaitav.report.page import Report
-from gaitav.report.sweep_plots import cell, sweep_plots, varied_names
+from gaitav.report.sweep_plots import cell, ranked_by, sweep_plots, varied_names
 from gaitav.report.tables import Table, mean_and_std
 
 __all__ = ["sweep_report", "sweep_tables"]
 
 
-def sweep_report(results: Mapping[str, Any]) -> Report:
-    sweep, winners = results["sweep"], gait_report(results)
+def sweep_report(results: Mapping[str, Any], winners: Report) -> Report:
+    sweep = results["sweep"]
     note = (
         "Each experiment and split has its own winner, chosen on that split's validation subjects. From the table "
         "of winners on, figures are those winners' on test subjects. No other trial is scored on them."
@@ -23,18 +21,19 @@ def sweep_report(results: Mapping[str, Any]) -> Report:
         *_trial_tables(sweep),
         *sweep_plots(sweep),
         _winners(sweep),
-        *(item for item in winners.items if item.name != "learning"),
+        *winners.items,
     ]
-    return Report(f"A sweep: {winners.title.lower()}", winners.source, items, [note, *winners.notes])
+    return Report(f"A sweep: {winners.title.lower()}", winners.source, items, [note, *winners.notes], winners.mark)
 
 
-def sweep_tables(results: Mapping[str, Any]) -> list[Table]:
-    tested = [table._replace(title=f"{table.title} (each split's winner)") for table in gait_tables(results)]
+def sweep_tables(results: Mapping[str, Any], winners: Sequence[Table]) -> list[Table]:
+    tested = [table._replace(title=f"{table.title} (each split's winner)") for table in winners]
     return [*_trial_tables(results["sweep"]), *tested]
 
 
 def _trial_tables(sweep: Mapping[str, Any]) -> list[Table]:
     names, tasks = varied_names(sweep), list(sweep["winners"])
+    numbers = {task for trial in sweep["trials"] for task in trial.get("numbers", ())}
     wins = Counter(name for by_seed in sweep["winners"].values() for name in by_seed.values())
     rows, faults = [], []
     for rank, trial in enumerate(sweep["trials"], start=1):
@@ -45,7 +44,7 @@ def _trial_tables(sweep: Mapping[str, Any]) -> list[Table]:
             continue
         scores = trial["validation"]
         means = [
-            f"{scores[task]['mean']:.{2 if task == YEARS else 3}f}" if task in scores else ""
+            f"{scores[task]['mean']:.3f}" if task in scores else ""
             for task in tasks
         ]
         rows.append(
@@ -59,8 +58,8 @@ def _trial_tables(sweep: Mapping[str, Any]) -> list[Table]:
             ]
         )
     caption = (
-        f"Validation {sweep['select_by'].replace('_', ' ')} per recording: over all experiments, with the deviation "
-        f"over splits, and in each{' (years: the mean error)' * (YEARS in tasks)}. Wins counts the pairs of "
+        f"Validation {ranked_by(sweep)} per recording: over all experiments, with the deviation "
+        f"over splits, and in each{' (for a number, the mean error)' * bool(numbers)}. Wins counts the pairs of "
         "experiment and split that chose the trial. The top figures flatter: they are the best of many."
     )
     columns = ["Rank", "Trial", *names, "Overall", "Wins", *tasks]

@@ -7,15 +7,19 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from gaitav.report.plots import COLOURS, Plot, new_figure
+from gaitav.report.plots import COLOURS, Plot, wrapped_figure
 
-__all__ = ["cell", "sweep_plots", "varied_names"]
-
-_COLUMNS = 3
+__all__ = ["cell", "ranked_by", "sweep_plots", "varied_names"]
 
 
 def sweep_plots(sweep: Mapping[str, Any]) -> list[Plot]:
-    return [*([_settings(sweep)] if varied_names(sweep) else []), _learning(sweep)]
+    networks = [trial for trial in sweep["trials"] if trial.get("learning")]
+    return [*([_settings(sweep)] if varied_names(sweep) else []), *([_learning(networks)] if networks else [])]
+
+
+def ranked_by(sweep: Mapping[str, Any]) -> str:
+    first = sweep["trials"][0]
+    return "mean error" if len(first["numbers"]) == len(first["validation"]) else sweep["select_by"].replace("_", " ")
 
 
 def varied_names(sweep: Mapping[str, Any]) -> list[str]:
@@ -30,12 +34,7 @@ def cell(value: Any) -> str:
 
 
 def _panels(count: int) -> tuple[Any, np.ndarray]:
-    figure, panels = new_figure(
-        -(-count // _COLUMNS), min(count, _COLUMNS), (4.8 if count == 1 else 3.7, 3.0)
-    )
-    for spare in panels[count:]:
-        spare.remove()
-    return figure, panels[:count]
+    return wrapped_figure(count, (4.8 if count == 1 else 3.7, 3.0))
 
 
 def _settings(sweep: Mapping[str, Any]) -> Plot:
@@ -54,7 +53,7 @@ def _settings(sweep: Mapping[str, Any]) -> Plot:
             lost = places[~alive]
             axes.plot(lost, np.zeros(len(lost)), "X", color=COLOURS[1], label="diverged", **on_the_axis)
         axes.set_xlabel(name, parse_math=False)
-        axes.set_ylabel(f"Validation {sweep['select_by'].replace('_', ' ')}")
+        axes.set_ylabel(f"Validation {ranked_by(sweep)}")
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=3, frameon=False)
     caption = "A point is a trial: its mean over experiments and splits, with the deviation over splits."
     return Plot("trials_by_setting", "Trials by setting", figure, caption)
@@ -75,8 +74,7 @@ def _places(axes: Axes, values: Sequence[Any]) -> np.ndarray:
     return np.array([labels.index(cell(value)) for value in values])
 
 
-def _learning(sweep: Mapping[str, Any]) -> Plot:
-    trials = [trial for trial in sweep["trials"] if "learning" in trial]
+def _learning(trials: Sequence[Mapping[str, Any]]) -> Plot:
     tasks = list(trials[0]["learning"])
     # One network for all experiments has one curve.
     shared = len(tasks) > 1 and all(t["learning"][tasks[0]] == t["learning"][tasks[1]] for t in trials)

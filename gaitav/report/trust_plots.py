@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gaitav.report.plots import Plot, new_figure
+from gaitav.report.plots import Plot, new_figure, plain
 
 __all__ = ["trust_plots"]
 
@@ -30,13 +30,13 @@ def _reliability(panels: Panels, examples: str) -> Plot:
         for name, summary in lines.items():
             stated, observed, count = summary["reliability"].values()
             label = f"{name} ({summary['pooled_calibration_error']:.3f})"
-            (line,) = axes.plot(stated, observed, linewidth=1, label=label)
+            (line,) = axes.plot(stated, observed, linewidth=1, label=plain(label))
             axes.scatter(stated, observed, 4 + 150 * np.divide(count, np.sum(count)), line.get_color())
-        axes.set(xlabel="Stated probability", ylabel="Observed share", title=title)
+        axes.set(xlabel="Stated probability", ylabel="Observed share", title=plain(title))
         axes.legend(**_BELOW)
     caption = (
         f"{examples} of all splits together, in ten bins; a dot's area grows with its bin's share. "
-        "The probability is of the positive class. In brackets, the expected calibration error."
+        "The probability is of the positive class, or among many of the decided one. In brackets, the expected calibration error."
     )
     return Plot("reliability", "Reliability", figure, caption)
 
@@ -45,8 +45,8 @@ def _coverage(panels: Panels, examples: str) -> Plot:
     figure, all_axes = new_figure(1, len(panels), (3.8, 4.6))
     for axes, (title, lines) in zip(all_axes, panels.items(), strict=True):
         for name, summary in lines.items():
-            axes.plot(summary["coverage"]["share"], summary["coverage"]["accuracy"], label=name)
-        axes.set(xlabel="Share answered", ylabel="Accuracy", title=title)
+            axes.plot(summary["coverage"]["share"], summary["coverage"]["accuracy"], label=plain(name))
+        axes.set(xlabel="Share answered", ylabel="Accuracy", title=plain(title))
         axes.legend(**_BELOW)
     caption = f"{examples}: the accuracy if only the most confident are answered. The splits' mean."
     return Plot("coverage", "Accuracy against coverage", figure, caption)

@@ -42,6 +42,6 @@ class Run(NamedTuple):
         for epoch in np.unique(epochs):
             # A bit generator's stream is the same in every NumPy version, unlike `Generator.permutation`.
             ranks = np.random.PCG64([*self.inputs.key, epoch]).random_raw(len(self.train_examples))
-            order = self.train_examples[np.argsort(ranks)]
+            order = self.train_examples[np.argsort(ranks, kind="stable")]
             examples[epochs == epoch] = order.take(places[epochs == epoch], mode="wrap")
         return Batch(examples, (places < len(self.train_examples)).astype(np.float32))

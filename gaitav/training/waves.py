@@ -43,6 +43,10 @@ class Execution:
 class Outcome(NamedTuple):
     progress: Progress  # of every step
     predictions: np.ndarray  # for the run's scored examples
+    checkpoint: AnyPath
+
+    def variables(self) -> Any:
+        return load_checkpoint(self.checkpoint)["variables"]
 
 
 class DivergenceError(GaitavError):
@@ -195,7 +199,7 @@ class _Wave:
                 continue
             stored = {"variables": variables[lane], "settings": run.settings, "predictions": scores[lane]}
             save_checkpoint(self.folder / run.name, {**stored, "progress": self.progress[lane]._asdict()})
-            self.outcomes[run.name] = Outcome(self.progress[lane], scores[lane])
+            self.outcomes[run.name] = Outcome(self.progress[lane], scores[lane], self.folder / run.name / FINAL)
         return self.outcomes
 
     def _alive(self) -> list[tuple[int, Run]]:
@@ -257,7 +261,7 @@ class _Wave:
 def _stored_outcome(folder: AnyPath) -> Outcome | str | None:
     if is_checkpoint(folder / FINAL):
         stored = load_checkpoint(folder / FINAL)
-        return Outcome(Progress(**stored["progress"]), stored["predictions"])
+        return Outcome(Progress(**stored["progress"]), stored["predictions"], folder / FINAL)
     return (folder / _DIVERGED).read_text() if (folder / _DIVERGED).exists() else None
 
 
