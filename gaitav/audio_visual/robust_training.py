@@ -4,7 +4,6 @@
 file's `voice_views` or `face_views` once and give them to `fit_views`.
 """
 
-import zlib
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -56,8 +55,12 @@ _QUALITY_PENALTY = 1e-2
 
 
 def _seeded(content: np.ndarray, seed: int) -> np.random.Generator:
-    """A file's copies depend on the file alone, not on its place among the others."""
-    return np.random.default_rng([seed, zlib.crc32(np.ascontiguousarray(content).data)])
+    """A file's copies depend on the file alone, not on its place among the others.
+
+    The seed says only where its level rises. A checksum would follow the last bits, which differ between processors.
+    """
+    levels = [part.mean(dtype=float) for part in np.array_split(np.abs(content).ravel(), 65)]
+    return np.random.default_rng([seed, *np.packbits(np.diff(levels) > 0)])
 
 
 def _loudest_stretch(waveform: np.ndarray, seconds: int) -> np.ndarray:
@@ -141,9 +144,9 @@ def _sample(
     )
     peers = np.where(labels, labels[first].sum(), (~labels[first]).sum())
     chance = np.repeat(1 / (sizes * views_of[subject] * peers), sizes)
-    rows = np.random.default_rng(seed).choice(
-        len(chance), min(count, len(chance)), False, chance / chance.sum()
-    )
+    # Each view has draws of its own, so a frame that rounding makes voiced leaves the other views' rows as they are.
+    waits = np.random.default_rng(seed).exponential(size=(sizes.max(), len(views))).T
+    rows = np.argsort(waits[np.arange(sizes.max()) < sizes[:, None]] / chance, kind="stable")[:count]
     features = np.concatenate([view.features for view in views])
     return svm.Examples(features, labels.repeat(sizes), subjects.repeat(sizes)).take(rows)
 

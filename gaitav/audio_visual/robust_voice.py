@@ -14,6 +14,7 @@ from gaitav.audio.envelope import NUM_CEPSTRA, envelope_cepstra
 from gaitav.audio.framing import check_waveform
 from gaitav.audio_visual.robust import Evidence
 from gaitav.errors import GaitavError
+from gaitav.spans import spans
 
 __all__ = ["VOICE_QUALITY", "VOICE_RATE", "voice_evidence"]
 
@@ -24,6 +25,7 @@ VOICE_QUALITY = ("rise_db", "log_voiced_seconds")
 _PIECE_SECONDS = 16  # One compilation serves any length, in bounded memory.
 _RISE_DB = (3.0, 40.0)  # A hum or a test tone has a pitch too, but rises no higher than itself.
 _MIN_FRAMES = 10
+_GAP_SECONDS = 2  # Neither the noise estimate nor the pitch tracker looks further.
 
 
 def _analyse(waveform: Any, sample_rate: int, length: Any) -> tuple[Any, Any, Any]:
@@ -34,14 +36,21 @@ def _analyse(waveform: Any, sample_rate: int, length: Any) -> tuple[Any, Any, An
     return track.voiced & (rise_db > _RISE_DB[0]), features, jnp.minimum(rise_db, _RISE_DB[1])
 
 
+def _stretches(waveform: np.ndarray) -> list[np.ndarray]:
+    """What lies between long digital silences, whose length would otherwise move the frames and the noise's pools."""
+    gaps = [gap for gap in spans(waveform == 0) if gap[1] - gap[0] >= _GAP_SECONDS * VOICE_RATE]
+    return np.split(waveform, [edge for gap in gaps for edge in gap])[::2]
+
+
 def _pieces(waveform: np.ndarray) -> Iterator[np.ndarray]:
-    """Equal parts of the waveform, each at full scale, so that the recording's level does not matter."""
-    for piece in np.array_split(waveform, math.ceil(len(waveform) / (_PIECE_SECONDS * VOICE_RATE)) or 1):
-        samples = np.asarray(piece, np.float32)
-        peak = np.abs(samples).max(initial=0)
-        if not np.isfinite(peak):
-            raise GaitavError("the waveform holds NaN or infinite samples")
-        yield samples / (peak or 1)
+    """Equal parts of each stretch, each at full scale, so that the recording's level does not matter."""
+    for stretch in _stretches(waveform):
+        for piece in np.array_split(stretch, math.ceil(len(stretch) / (_PIECE_SECONDS * VOICE_RATE)) or 1):
+            samples = np.asarray(piece, np.float32)
+            peak = np.abs(samples).max(initial=0)
+            if not np.isfinite(peak):
+                raise GaitavError("the waveform holds NaN or infinite samples")
+            yield samples / (peak or 1)
 
 
 def voice_evidence(waveform: Shaped[np.ndarray, "*samples"]) -> Evidence:

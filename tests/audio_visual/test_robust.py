@@ -15,7 +15,9 @@ from gaitav.audio_visual.robust import Evidence, RobustModel, probability
 from gaitav.audio_visual.robust_face import face_evidence, find_heads
 from gaitav.audio_visual.robust_training import (
     VOICE,
+    _sample,
     choose_files,
+    face_views,
     fit_face,
     fit_views,
     fit_voice,
@@ -82,6 +84,43 @@ def test_a_twin_gets_the_same_log_odds(voice_model, change):
     speech = utterance(21, True)
     odds = special.logit([probability(voice_model, voice_evidence(x)) for x in (speech, change(speech))])
     assert odds[1] == pytest.approx(odds[0], rel=0.05)
+
+
+@pytest.mark.parametrize("silence", [32_080, 300_000])
+def test_long_digital_silences_change_no_evidence(silence):
+    speech = utterance(21, True)
+    alone, twice = voice_evidence(speech), voice_evidence(np.tile(np.pad(speech, (silence, 0)), 2))
+    np.testing.assert_array_equal(twice.features, np.tile(alone.features, (2, 1)))
+    assert twice.quality[0] == pytest.approx(alone.quality[0])
+
+
+def rounded_otherwise(values):
+    """As another processor might have computed them: each a last bit up or down."""
+    values = np.float32(values)
+    return np.nextafter(values, np.random.default_rng(0).choice(np.float32([-1e9, 1e9]), values.shape))
+
+
+def test_last_bits_do_not_change_a_voice_model(voice_model):
+    other = fit_voice([rounded_otherwise(utterance(*each)) for each in enumerate(MALE)], MALE, range(8))
+    heard = voice_evidence(utterance(21, True))
+    odds = special.logit([probability(model, heard) for model in (voice_model, other)])
+    assert odds[1] == pytest.approx(odds[0], rel=1e-3)
+
+
+def test_last_bits_do_not_change_the_spoiled_copies_of_a_face():
+    (head,) = find_heads([portrait(0, True)])
+    one, other = (np.array([v.quality for v in face_views([h])]) for h in (head, rounded_otherwise(head)))
+    np.testing.assert_allclose(other, one, atol=0.01)
+
+
+def test_one_more_voiced_frame_leaves_the_other_files_rows():
+    def chosen(first_size):
+        sizes = [first_size] + [50] * 19
+        views = [Evidence(100 * k + np.float32(range(n))[:, None], TIME[:1]) for k, n in enumerate(sizes)]
+        rows = _sample(views, np.arange(20) % 2 == 1, np.arange(20), 700, 0).features[:, 0]
+        return set(rows[rows >= 100])
+
+    assert len(chosen(50) ^ chosen(51)) <= 2
 
 
 @pytest.mark.parametrize(
