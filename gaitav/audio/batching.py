@@ -11,7 +11,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from gaitav.audio.framing import DEFAULT_FRAMING, Rate, check_waveform, unit_scale
+from gaitav.audio.framing import DEFAULT_FRAMING, Rate, check_finite, check_waveform, unit_scale
 from gaitav.errors import GaitavError
 from gaitav.parallel import compiler_options, usable_cores
 
@@ -33,12 +33,7 @@ def _padded_size(length: int, sample_rate: Rate) -> int:
 def _checked(clips: Iterable[Any]) -> Iterator[np.ndarray]:
     for index, clip in enumerate(clips):
         check_waveform(clip, f"clip {index}")
-        samples = np.asarray(clip)
-        if (
-            samples.dtype.kind != "i"
-            and not np.isfinite([samples.min(initial=0), samples.max(initial=0)]).all()
-        ):
-            raise GaitavError(f"clip {index} holds NaN or infinite samples")
+        check_finite(samples := np.asarray(clip), f"clip {index}")
         yield samples
 
 

@@ -20,6 +20,7 @@ __all__ = [
     "Length",
     "Rate",
     "Waveform",
+    "check_finite",
     "check_waveform",
     "compiled",
     "map_blocks",
@@ -79,9 +80,20 @@ DEFAULT_FRAMING = Framing()
 
 
 def compiled(function: Function) -> Function:
-    """`jax.jit`, with everything static but the first argument and `length`."""
-    settings = [name for name in list(inspect.signature(function).parameters)[1:] if name != "length"]
-    return cast(Function, jax.jit(function, static_argnames=settings))
+    """`jax.jit`, with everything static but the first argument and `length`. It checks a `waveform`'s values."""
+    first, *others = inspect.signature(function).parameters
+    jitted = jax.jit(function, static_argnames=[name for name in others if name != "length"])
+
+    @functools.wraps(function)
+    def checked(waveform: Any, *args: Any, **kwargs: Any) -> Any:
+        check_waveform(waveform)
+        length = kwargs.get("length")
+        # Traced values cannot be looked at. There, NaN comes out in the frames that it touches.
+        if not isinstance(waveform, jax.core.Tracer) and not isinstance(length, jax.core.Tracer):
+            check_finite(np.asarray(waveform)[:length])
+        return jitted(waveform, *args, **kwargs)
+
+    return cast(Function, checked if first == "waveform" else jitted)
 
 
 def matmul(constant: np.ndarray, values: Array) -> Array:
@@ -99,6 +111,12 @@ def check_waveform(waveform: Any, name: str = "waveform") -> None:
         )
     if not (jnp.issubdtype(waveform.dtype, jnp.floating) or waveform.dtype in (np.int16, np.int32)):
         raise GaitavError(f"{name} holds {waveform.dtype}: it must hold floats, int16 or int32")
+
+
+def check_finite(samples: np.ndarray, name: str = "the waveform") -> None:
+    # Two passes without a copy, which an hour of sound would feel.
+    if not np.isfinite([samples.min(initial=0), samples.max(initial=0)]).all():
+        raise GaitavError(f"{name} holds NaN or infinite samples")
 
 
 def unit_scale(dtype: Any) -> float:

@@ -38,7 +38,7 @@ _TINY = 1e-22  # Any smaller, and the gradient of its inverse root would overflo
 class Candidates(NamedTuple):
     octaves: Array  # (frames, candidates): log2 of the frequency in Hz
     heights: Array  # (frames, candidates): the correlation, best candidate first; -1 for none
-    power: Array  # (frames, 1): of the lowest harmonics, close to the frame's centre
+    power: Array  # (frames, 1): of the lowest harmonics, close to the frame's centre; NaN if a sample is
 
 
 def _hann(position: np.ndarray) -> np.ndarray:
@@ -150,6 +150,7 @@ def find_candidates(
             windows(signal, new_hop * jnp.arange(count), span), tapers, pair_weights
         )
         octaves, heights = _best_peaks(correlation, roots)
+        power = jnp.where(jnp.isfinite(correlation.sum(axis=0, keepdims=True)), power, jnp.nan)
         return Candidates(octaves.T, heights.T, power.T)
 
     return map_blocks(analyse, waveform, sample_rate, framing, length)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from gaitav.audio.framing import check_finite
 from gaitav.spans import moving_mean, spans
 
 __all__ = ["HOP", "Speech", "find_speech"]
@@ -43,6 +44,7 @@ class _Verdict(NamedTuple):
 
 def find_speech(waveform: np.ndarray, f0: np.ndarray) -> Speech:
     """The utterances in a 16 kHz waveform, from its pitch track: F0 every 10 ms, and 0 where unvoiced."""
+    check_finite(waveform)
     verdicts = {span: _examine(waveform, f0, *span) for span in _candidates(f0 > 0)}
     spoken = {span: verdict for span, verdict in verdicts.items() if not verdict.fault}
     # Among many stretches of noise, a few pass by chance.

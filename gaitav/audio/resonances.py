@@ -111,6 +111,7 @@ def formants(
         resonant = (frequency > _EDGE_HZ) & (frequency < ceiling - _EDGE_HZ) & (bandwidth < max_bandwidth)
         rank = (resonant[:, None] & (frequency[:, None] < frequency[None])).sum(axis=0)
         chosen = resonant[None] & (rank[None] == jnp.arange(num_formants)[:, None, None])
-        return Formants(*(jnp.where(chosen, part[None], 0).max(axis=1).T for part in (frequency, bandwidth)))
+        found = (jnp.where(chosen, part[None], 0).max(axis=1) for part in (frequency, bandwidth))
+        return Formants(*(jnp.where(jnp.isfinite(power[:1]), part, jnp.nan).T for part in found))
 
     return map_frames(analyse, waveform, sample_rate, framing, length)

@@ -185,4 +185,8 @@ def pitch(
     times = framing.times(len(candidates.heights), sample_rate)
     if not len(times):
         return Pitch(times, times, times.astype(bool))
-    return Pitch(times, *_track(candidates, count, framing.shift, _COSTS))
+    # One NaN would spread along the whole path, so such frames are tracked as silence.
+    known = jnp.isfinite(candidates.power)
+    candidates = Candidates(*(jnp.where(known, part, 0) for part in candidates))
+    f0, voiced = _track(candidates, count, framing.shift, _COSTS)
+    return Pitch(times, jnp.where(known[:, 0], f0, jnp.nan), voiced)

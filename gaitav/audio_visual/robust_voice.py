@@ -11,9 +11,8 @@ from jaxtyping import Shaped
 from gaitav import audio
 from gaitav.audio.denoise import suppress_noise
 from gaitav.audio.envelope import NUM_CEPSTRA, envelope_cepstra
-from gaitav.audio.framing import check_waveform
+from gaitav.audio.framing import check_finite, check_waveform
 from gaitav.audio_visual.robust import Evidence
-from gaitav.errors import GaitavError
 from gaitav.spans import spans
 
 __all__ = ["VOICE_QUALITY", "VOICE_RATE", "voice_evidence"]
@@ -46,11 +45,8 @@ def _pieces(waveform: np.ndarray) -> Iterator[np.ndarray]:
     """Equal parts of each stretch, each at full scale, so that the recording's level does not matter."""
     for stretch in _stretches(waveform):
         for piece in np.array_split(stretch, math.ceil(len(stretch) / (_PIECE_SECONDS * VOICE_RATE)) or 1):
-            samples = np.asarray(piece, np.float32)
-            peak = np.abs(samples).max(initial=0)
-            if not np.isfinite(peak):
-                raise GaitavError("the waveform holds NaN or infinite samples")
-            yield samples / (peak or 1)
+            check_finite(samples := np.asarray(piece, np.float32))
+            yield samples / (np.abs(samples).max(initial=0) or 1)
 
 
 def voice_evidence(waveform: Shaped[np.ndarray, "*samples"]) -> Evidence:

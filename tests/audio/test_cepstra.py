@@ -1,6 +1,7 @@
 import shutil
 import subprocess
 
+import jax
 import kaldiio
 import numpy as np
 import pytest
@@ -120,5 +121,5 @@ def test_lpcc_is_the_cepstrum_of_scipys_predictor(utterance):
 
 
 def test_plp_takes_any_number_of_coefficients(utterance):
-    assert audio.plp.eval_shape(utterance, 16000, 1).shape == (148, 1)
+    assert jax.eval_shape(lambda x: audio.plp(x, 16000, 1), utterance).shape == (148, 1)
     assert np.abs(audio.plp(utterance, 16000, 60)[:, 1:]).max() < 2

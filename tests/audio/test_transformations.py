@@ -78,6 +78,25 @@ def test_hard_input_gives_finite_values(function):
 
 
 @every_function
+@pytest.mark.parametrize("sample", [np.nan, np.inf])
+def test_one_bad_sample_is_refused_or_under_jit_marks_its_frames(function, sample, utterance):
+    clip = utterance[:SIZE].copy()
+    expected = padded(function)(clip, SIZE)
+    clip[4000] = sample
+    with pytest.raises(GaitavError, match="waveform holds NaN or infinite"):
+        function(clip, 16000)
+    found = np.asarray(padded(function)(clip, SIZE))
+    marked = ~np.isfinite(found).all(axis=1)
+    assert marked[23:26].all() and marked.sum() < 10
+    np.testing.assert_allclose(found[~marked], expected[~marked], rtol=1e-4)
+
+
+def test_padding_may_hold_nan_in_a_direct_call(utterance):
+    found = f0(np.append(utterance[:7000], np.float32("nan")), 16000, length=7000)
+    assert found[20] == pytest.approx(126, abs=2)
+
+
+@every_function
 def test_a_clip_shorter_than_a_frame_has_no_frames(function):
     for size in (0, 399):
         assert all(len(leaf) == 0 for leaf in jax.tree.leaves(function(np.zeros(size), 16000)))
