@@ -12,6 +12,7 @@ __all__ = [
     "FilePath",
     "check_pixels",
     "check_seconds",
+    "first_line",
     "local_file",
 ]
 
@@ -19,6 +20,7 @@ FilePath = str | os.PathLike[str]
 
 MAX_BYTES = 32 * 2**30
 MAX_PIXELS = 80_000_000
+_MAX_SIDE = 32_000  # OpenCV warps no longer image.
 MAX_SECONDS = 4 * 3600.0
 
 
@@ -38,8 +40,15 @@ def local_file(path: FilePath) -> Path:
 def check_pixels(path: FilePath, width: int, height: int) -> None:
     if width * height > MAX_PIXELS:
         raise GaitavError(f"{path}: {width}x{height} is past the limit of {MAX_PIXELS / 1e6:g} megapixels")
+    if max(width, height) > _MAX_SIDE:
+        raise GaitavError(f"{path}: {width}x{height} is past the limit of {_MAX_SIDE:,} pixels a side")
 
 
 def check_seconds(path: FilePath, seconds: float, limit: float) -> None:
     if seconds > limit:
         raise GaitavError(f"{path}: the recording is longer than the limit of {limit:g} s")
+
+
+def first_line(error: Exception) -> str:
+    """What a decoder raised, short enough for a file's status."""
+    return (getattr(error, "strerror", None) or str(error) or type(error).__name__).partition("\n")[0][:200]

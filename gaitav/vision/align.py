@@ -6,6 +6,8 @@ import numpy as np
 from jax.scipy.ndimage import map_coordinates
 from jaxtyping import Array, ArrayLike, Float, Real
 
+from gaitav.errors import GaitavError
+
 __all__ = ["CROP_EYES", "CROP_RADIUS", "CROP_SHAPE", "align_face"]
 
 CROP_SHAPE = (80, 64)
@@ -22,16 +24,18 @@ CROP_RADIUS = _REACH / _EYE_DISTANCE
 
 
 @jax.jit
-def align_face(image: Real[ArrayLike, "height width"], eyes: Real[ArrayLike, "2 2"]) -> Float[Array, "80 64"]:
+def align_face(image: Real[ArrayLike, "*pixels"], eyes: Real[ArrayLike, "2 2"]) -> Float[Array, "80 64"]:
     """Turns, scales and crops a grey image so that `eyes` land on `CROP_EYES`. Grey levels keep their unit.
 
     `eyes` holds (x, y) of the eye on the left of an upright picture, then of the other. Past the image's border
-    the edge is repeated. Differentiable in both arguments.
+    the edge is repeated. Differentiable in both arguments. A pixel that is NaN makes the whole crop NaN.
 
     Scaling comes first, with a filter as wide as the reduction, and the turn is made at twice the crop's
     resolution. So detail finer than a crop pixel is removed, not folded into false patterns.
     """
     image, eyes = jnp.asarray(image, jnp.float32), jnp.asarray(eyes, jnp.float32)
+    if image.ndim != 2 or not image.size:
+        raise GaitavError(f"the image has shape {image.shape}: it must be grey, or else go to crop_face")
     centre, line = eyes.mean(0)[::-1], eyes[1] - eyes[0]
     distance = jnp.hypot(*line)
     cos, sin = line / distance

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from jaxtyping import Float, UInt8
+from jaxtyping import Float
 
 from gaitav.vision.models import candidates, eye_corners
-from gaitav.vision.patches import cut_patch, inside, shrink
+from gaitav.vision.patches import check_image, cut_patch, inside, shrink
 
 __all__ = ["Detection", "detect_face"]
 
@@ -43,8 +43,9 @@ class Detection(NamedTuple):
     """How many more faces the search saw. It may miss those that are far smaller."""
 
 
-def detect_face(image: UInt8[np.ndarray, "height width 3"]) -> Detection | None:
-    """The largest face in an RGB image, at any tilt, or `None`."""
+def detect_face(image: np.ndarray) -> Detection | None:
+    """The largest face in an RGB `uint8` image, at any tilt, or `None`."""
+    check_image(image)
     found = None
     for side in _SEARCH_SIDES:
         factor = max(max(image.shape[:2]) / side, 1.0)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from jaxtyping import Float, Float32, Real, UInt8
+from jaxtyping import Float, Float32, Real
 from PIL import Image
 
 from gaitav.errors import GaitavError
@@ -12,7 +12,7 @@ from gaitav.io.limits import FilePath
 from gaitav.io.media import read_pictures
 from gaitav.vision.align import CROP_RADIUS, align_face
 from gaitav.vision.detect import detect_face
-from gaitav.vision.patches import inside
+from gaitav.vision.patches import check_image, inside
 
 __all__ = ["Face", "crop_face", "find_face", "read_faces"]
 
@@ -29,8 +29,8 @@ class Face(NamedTuple):
     others: int
 
 
-def find_face(image: UInt8[np.ndarray, "height width 3"]) -> Face | None:
-    """The largest face in an RGB image, or `None` if it shows no face."""
+def find_face(image: np.ndarray) -> Face | None:
+    """The largest face in an RGB `uint8` image, or `None` if it shows no face."""
     detection = detect_face(image)
     return None if detection is None else Face(crop_face(image, detection.eyes), *detection)
 
@@ -40,10 +40,9 @@ def read_faces(path: FilePath, count: int = 5) -> list[Face | None]:
     return list(map(find_face, read_pictures(path, count)))
 
 
-def crop_face(
-    image: UInt8[np.ndarray, "height width 3"], eyes: Real[np.ndarray, "2 2"]
-) -> Float32[np.ndarray, "80 64"]:
+def crop_face(image: np.ndarray, eyes: Real[np.ndarray, "2 2"]) -> Float32[np.ndarray, "80 64"]:
     """`align_face` for an RGB image of any size, in grey levels from 0 to 1. One compilation serves all sizes."""
+    check_image(image)
     eyes = eyes.astype(float)
     centre, distance = eyes.mean(0), np.linalg.norm(eyes[1] - eyes[0])
     if not (distance >= 1 and inside(image, complex(*centre))):

@@ -4,7 +4,20 @@ import cv2
 import numpy as np
 from jaxtyping import UInt8
 
-__all__ = ["cut_patch", "inside", "shrink"]
+from gaitav.errors import GaitavError
+from gaitav.io.limits import check_pixels
+
+__all__ = ["check_image", "cut_patch", "inside", "shrink"]
+
+
+def check_image(image: object) -> None:
+    """Refuses all but what `read_image` can give. In floats or other channels, a face would just be missed."""
+    advice = "it must be RGB uint8 from 0 to 255, of shape (height, width, 3)"
+    if not isinstance(image, np.ndarray):
+        raise GaitavError(f"the image is not a NumPy array: {advice}")
+    if image.dtype != np.uint8 or image.shape[2:] != (3,) or not image.size:
+        raise GaitavError(f"the image holds {image.dtype} in shape {image.shape}: {advice}")
+    check_pixels("the image", image.shape[1], image.shape[0])
 
 
 def inside(image: UInt8[np.ndarray, "height width *channels"], point: complex) -> bool:

@@ -1,15 +1,18 @@
 import struct
+import subprocess
+import sys
 from fractions import Fraction
 
 import av
 import numpy as np
+import pillow_heif
 import pytest
 import soundfile
 from PIL import Image
 
 from gaitav.errors import GaitavError
 from gaitav.io import limits
-from gaitav.io.media import is_image, read_audio, read_frames, read_image, track_kinds
+from gaitav.io.media import is_image, read_audio, read_frames, read_image, read_pictures, track_kinds
 
 RNG = np.random.default_rng(0)
 PICTURE = RNG.integers(0, 256, (24, 32, 3), dtype=np.uint8)
@@ -294,3 +297,66 @@ def test_recordings_past_a_limit_are_refused(tmp_path, monkeypatch):
     refused(read_frames, video, "64x48 is past the limit")
     monkeypatch.setattr(limits, "MAX_BYTES", 1000)
     refused(read_frames, video, "GiB")
+
+
+def tiled_heic(path, orientation=1):
+    """Three tiles by two, the last ones partly outside the picture. Each square of 16 pixels has its own grey."""
+    picture = np.arange(20, 230, 3, np.uint8).reshape(7, 10, 1).repeat(16, 0).repeat(16, 1).repeat(3, 2)
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    pillow_heif.from_bytes("RGB", (160, 112), picture.tobytes()).save(
+        path, quality=95, tile_size=64, exif=exif.tobytes()
+    )
+    assert b"grid" in path.read_bytes()
+    return picture
+
+
+@pytest.mark.parametrize(
+    ("orientation", "shown"),
+    [(1, np.array), (2, np.fliplr), (6, lambda x: np.rot90(x, -1)), (8, np.rot90)],
+)
+def test_a_tiled_heic_is_read_whole_and_turned_once(tmp_path, orientation, shown):
+    picture = tiled_heic(tmp_path / "a.jpg", orientation)
+    (found,) = read_pictures(tmp_path / "a.jpg")
+    np.testing.assert_allclose(found, shown(picture).astype(int), atol=2)
+
+
+def test_a_heic_is_never_taken_for_a_video_or_read_in_part(tmp_path, monkeypatch):
+    tiled_heic(path := tmp_path / "a.heic")
+    refused(read_frames, path, "a photo, not a video")
+    whole = path.read_bytes()
+    for size in (40, len(whole) - 50):
+        path.write_bytes(whole[:size])
+        refused(read_pictures, path, "image is corrupt or truncated")
+    monkeypatch.setattr(limits, "MAX_PIXELS", 10_000)  # more than a tile; decoding would say "corrupt"
+    refused(read_pictures, path, "160x112 is past the limit")
+
+
+def test_the_exported_portrait_is_whole_and_one_row_is_refused(real_data):
+    assert read_pictures(real_data("exports") / "portrait_tiled.heic")[0].shape == (1536, 1536, 3)
+    refused(read_pictures, real_data("exports") / "bad/one_row.png", "pixels a side")
+
+
+def test_a_jpeg_does_not_load_libheif(tmp_path):
+    Image.fromarray(PICTURE).save(path := tmp_path / "a.jpg")
+    code = (
+        "import sys, gaitav.io.media as m; m.read_pictures(sys.argv[1]); print('pillow_heif' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code, path], text=True) == "False\n"
+
+
+@pytest.mark.parametrize("fault", [MemoryError(), KeyError("tag"), struct.error("short\nand more")])
+def test_whatever_a_decoder_raises_names_the_file(tmp_path, monkeypatch, fault):
+    def fail(*args, **options):
+        raise fault
+
+    (tmp_path / "a").write_bytes(b"content")
+    monkeypatch.setattr(av, "open", fail)
+    monkeypatch.setattr(Image, "open", fail)
+    for read in (read_audio, read_frames, read_image, is_image, track_kinds):
+        refused(read, tmp_path / "a", r"corrupt.*\((MemoryError|'tag'|short)\)$")
+
+
+def test_a_name_need_not_be_utf8(tmp_path):
+    path = record(tmp_path / "a.wav", "pcm_s16le").rename(tmp_path / "caf\udce9.wav")
+    assert len(read_audio(path)) == 32000

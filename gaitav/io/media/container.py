@@ -9,7 +9,7 @@ from av.container import InputContainer
 from av.stream import Disposition, Stream
 
 from gaitav.errors import GaitavError
-from gaitav.io.limits import FilePath, check_seconds, local_file
+from gaitav.io.limits import FilePath, check_seconds, first_line, local_file
 from gaitav.io.media.truncation import cut_short, stated_seconds
 
 __all__ = ["open_container", "packets", "select_track", "track_kinds"]
@@ -26,7 +26,7 @@ _SLACK_SECONDS = 0.2
 
 @contextmanager
 def open_container(path: FilePath) -> Iterator[InputContainer]:
-    """The open file. FFmpeg's errors, here or in the body, come out as a `GaitavError`."""
+    """The open file. Whatever is raised, here or in the body, comes out as a `GaitavError`."""
     options = {"protocol_whitelist": "file", "format_whitelist": _FORMATS}
     problem = "corrupt, truncated, or not a sound or video file"
     try:
@@ -36,10 +36,12 @@ def open_container(path: FilePath) -> Iterator[InputContainer]:
         with av.open(f"file:{file}", container_options=options, **_ANY_TAGS) as container:
             problem = "the recording is corrupt or truncated"
             yield container
+    except GaitavError:
+        raise
     except PermissionError as error:
         raise GaitavError(f"{path}: permission denied") from error
-    except av.FFmpegError as error:
-        raise GaitavError(f"{path}: {problem} ({error.strerror})") from error
+    except Exception as error:  # PyAV raises more than FFmpeg's errors.
+        raise GaitavError(f"{path}: {problem} ({first_line(error)})") from error
 
 
 def track_kinds(path: FilePath) -> frozenset[str]:

@@ -5,7 +5,7 @@ from pathlib import Path
 import av
 from av.container import InputContainer
 
-__all__ = ["cut_short", "stated_seconds"]
+__all__ = ["cut_short", "ends_inside_box", "stated_seconds"]
 
 # The other formats' lengths are FFmpeg's guess from the bit rate or the file's size.
 _STATING_FORMATS = {"aiff", "au", "flac", "matroska", "mov"}
@@ -34,4 +34,17 @@ def cut_short(file: Path) -> bool:
             page = stream.read().rpartition(b"OggS\0")[2]
             # 21 more bytes of header, a count of segments, their sizes, and the segments.
             return len(page) < 22 or len(page) < 22 + page[21] + sum(page[22 : 22 + page[21]])
+    return False
+
+
+def ends_inside_box(file: Path) -> bool:
+    """Whether a HEIF file stops inside its box of pictures. Phones may append bytes of their own after the boxes."""
+    end, size = 0, file.stat().st_size
+    with file.open("rb") as stream:
+        while head := stream.read(16):
+            length = int.from_bytes(head[8:] if head[:4] == b"\0\0\0\1" else head[:4])
+            end += length
+            if end > size or length < 8:  # A length of 0 means "to the end".
+                return end > size and head[4:8] == b"mdat"
+            stream.seek(end)
     return False

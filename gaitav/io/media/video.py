@@ -12,7 +12,7 @@ from jaxtyping import UInt8
 from gaitav.errors import GaitavError
 from gaitav.io.limits import MAX_PIXELS, MAX_SECONDS, FilePath, check_pixels
 from gaitav.io.media.container import open_container, packets, select_track
-from gaitav.io.media.image import is_image, read_image
+from gaitav.io.media.image import is_heif, is_image, read_image
 
 __all__ = ["read_frames", "read_pictures"]
 
@@ -27,6 +27,8 @@ def read_frames(
     """
     if count < 1:
         raise GaitavError(f"count must be at least 1, not {count}")
+    if is_heif(path):
+        raise GaitavError(f"{path}: it is a photo, not a video")
     with open_container(path) as container:
         track = select_track(path, container, "video", max_seconds)
         width, height = _display_size(cast(av.VideoStream, track))
