@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from gaitav.errors import GaitavError
-from gaitav.io.paths import AnyPath
+from gaitav.io.paths import AnyPath, as_path
 
 __all__ = ["PARTIAL_SUFFIX", "write_atomically"]
 
@@ -13,7 +13,8 @@ PARTIAL_SUFFIX = ".partial"
 
 
 def write_atomically(path: AnyPath, content: str | bytes) -> None:
-    content = content.encode() if isinstance(content, str) else content
+    """Of two writers at once, the later wins. A kill may leave `NAME.partial-*` beside the file."""
+    path, content = as_path(path), content.encode() if isinstance(content, str) else content
     try:
         if isinstance(path, Path):
             _write_and_rename(path, content)
@@ -25,7 +26,7 @@ def write_atomically(path: AnyPath, content: str | bytes) -> None:
 
 def _write_and_rename(path: Path, content: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(path.name + PARTIAL_SUFFIX)
+    partial = path.with_name(f"{path.name}{PARTIAL_SUFFIX}-{os.urandom(6).hex()}")
     try:
         with partial.open("wb") as file:
             file.write(content)
