@@ -4,7 +4,10 @@ Each process saves its own networks. For a bucket, Orbax writes to a local folde
 """
 
 import asyncio
+import contextlib
 import errno
+import hashlib
+import json
 import os
 import shutil
 import tempfile
@@ -22,14 +25,30 @@ from gaitav.errors import GaitavError
 from gaitav.io.atomic import write_atomically
 from gaitav.io.paths import AnyPath, as_path
 
-__all__ = ["FINAL", "is_checkpoint", "latest_checkpoint", "load_checkpoint", "save_checkpoint"]
+__all__ = [
+    "FINAL",
+    "DamagedCheckpointError",
+    "discard_checkpoint",
+    "is_checkpoint",
+    "is_verified",
+    "latest_checkpoint",
+    "load_checkpoint",
+    "save_checkpoint",
+]
 
 FINAL = "final"
-_UPLOADED_LAST = "_CHECKPOINT_METADATA"
+_METADATA = "_CHECKPOINT_METADATA"  # uploaded last
+# Kept both in the tree and in the metadata, so that losing one does not pass for a checkpoint that never had any.
+_CHECKSUM = "_sha256"
+
+
+class DamagedCheckpointError(GaitavError):
+    """A checkpoint is missing, or is not what was saved. After `discard_checkpoint`, it can be saved again."""
 
 
 def save_checkpoint(folder: AnyPath, tree: dict[str, Any], step: int | None = None) -> None:
     """Saves NumPy arrays as `step_N`, or without a step as `final`, and only then drops older checkpoints."""
+    folder = as_path(folder)
     path = folder / (FINAL if step is None else f"step_{step}")
     try:
         if not is_checkpoint(path):
@@ -37,12 +56,12 @@ def save_checkpoint(folder: AnyPath, tree: dict[str, Any], step: int | None = No
     except Exception as error:  # Orbax and TensorStore raise many kinds
         raise GaitavError(f"cannot save {path}: {_cause(error)}. The same command resumes.") from error
     for stale in {each.name for each in folder.glob("step_*")} - {path.name}:
-        _remove(folder / stale)
+        discard_checkpoint(folder / stale)
 
 
 def is_checkpoint(path: AnyPath) -> bool:
     """Whether it was saved to the end. Orbax renames a local one into place."""
-    return path.is_dir() if isinstance(path, Path) else (path / _UPLOADED_LAST).exists()
+    return path.is_dir() if isinstance(path, Path) else (path / _METADATA).exists()
 
 
 def latest_checkpoint(folder: AnyPath) -> AnyPath | None:
@@ -53,37 +72,76 @@ def latest_checkpoint(folder: AnyPath) -> AnyPath | None:
 
 
 def load_checkpoint(path: AnyPath | str) -> dict[str, Any]:
-    """The saved tree, as NumPy arrays, whichever devices trained it."""
-    source = as_path(path)
-    try:
-        if isinstance(source, Path):
-            return _checkpointer().restore(source.absolute())
-        with tempfile.TemporaryDirectory() as copy:
-            source.fs.get(f"{source.path}/", copy, recursive=True)
-            return _checkpointer().restore(copy)
-    except Exception as error:
-        raise GaitavError(
-            f"{path} is missing or damaged; delete it to train again ({_cause(error)})"
-        ) from error
+    """The saved tree, as NumPy arrays, whichever devices trained it. It is checked against its checksum."""
+    return _load(as_path(path))[0]
 
 
-def _save(path: AnyPath, tree: dict[str, Any]) -> None:
-    if isinstance(path, Path):
-        _checkpointer().save(path.absolute(), jax.tree.map(np.asarray, tree))
+def is_verified(path: AnyPath | str) -> bool:
+    """Loads it, and says whether it has a checksum. One that an earlier gaitav saved has none."""
+    return _load(as_path(path))[1]
+
+
+def discard_checkpoint(path: AnyPath | str) -> None:
+    """Removes it, or whatever is left of it."""
+    if not (path := as_path(path)).exists():
         return
-    if path.exists():  # the part that a kill left
-        _remove(path)
-    with tempfile.TemporaryDirectory() as scratch:
-        _save(local := Path(scratch) / path.name, tree)
-        for file in sorted(filter(Path.is_file, local.rglob("*")), key=lambda f: f.name == _UPLOADED_LAST):
-            write_atomically(path / file.relative_to(local).as_posix(), file.read_bytes())
-
-
-def _remove(path: AnyPath) -> None:
     if isinstance(path, Path):
         shutil.rmtree(path)
     else:
         path.fs.rm(path.path, recursive=True)
+
+
+def _load(path: AnyPath) -> tuple[dict[str, Any], bool]:
+    try:
+        if isinstance(path, Path):
+            return _restore(path.absolute(), path)
+        with tempfile.TemporaryDirectory() as copy:
+            with contextlib.suppress(FileNotFoundError):
+                path.fs.get(f"{path.path}/", copy, recursive=True)
+            return _restore(Path(copy), path)
+    except GaitavError:
+        raise
+    except Exception as error:  # a lost connection is no reason to train again
+        raise GaitavError(f"cannot read {path}: {_cause(error)}") from error
+
+
+def _restore(local: Path, name: AnyPath) -> tuple[dict[str, Any], bool]:
+    try:
+        noted = json.loads((local / _METADATA).read_bytes())["custom_metadata"].get(_CHECKSUM)
+        tree = _checkpointer().restore(local)
+        stated = {noted, tree.pop(_CHECKSUM).tobytes().hex() if _CHECKSUM in tree else None}
+        if stated not in ({None}, {_checksum(tree).hex()}):
+            raise ValueError("its content is not what was saved")
+    except (MemoryError, PermissionError):
+        raise
+    except Exception as error:
+        raise DamagedCheckpointError(
+            f"{name} is missing or damaged; delete it to train again ({_cause(error)})"
+        ) from error
+    return tree, noted is not None
+
+
+def _checksum(tree: dict[str, Any]) -> bytes:
+    """By the leaves' names, since Orbax gives a named tuple back as a dict."""
+    leaves = jax.tree.leaves_with_path(tree)
+    named = {jax.tree_util.keystr(keys, simple=True, separator="/"): leaf for keys, leaf in leaves}
+    digest = hashlib.sha256()
+    for name, leaf in sorted(named.items()):
+        digest.update(f"{name} {leaf.dtype} {leaf.shape}".encode() + leaf.tobytes())
+    return digest.digest()
+
+
+def _save(path: AnyPath, tree: dict[str, Any]) -> None:
+    if isinstance(path, Path):
+        checksum = _checksum(tree := jax.tree.map(np.asarray, tree))
+        tree = {**tree, _CHECKSUM: np.frombuffer(checksum, np.uint8)}
+        _checkpointer().save(path.absolute(), tree, custom_metadata={_CHECKSUM: checksum.hex()})
+        return
+    discard_checkpoint(path)  # the part that a kill left
+    with tempfile.TemporaryDirectory() as scratch:
+        _save(local := Path(scratch) / path.name, tree)
+        for file in sorted(filter(Path.is_file, local.rglob("*")), key=lambda f: f.name == _METADATA):
+            write_atomically(path / file.relative_to(local).as_posix(), file.read_bytes())
 
 
 def _cause(error: Exception) -> str:
