@@ -17,7 +17,7 @@ from gaitav.errors import GaitavError
 from gaitav.io.atomic import write_atomically
 from gaitav.io.paths import AnyPath
 
-__all__ = ["LOCK_PREFIX", "lock_folder"]
+__all__ = ["LOCK_PREFIX", "lock_folder", "take_turns"]
 
 LOCK_PREFIX = ".lock"
 _RENEWAL_SECONDS = 10.0
@@ -28,6 +28,11 @@ _LOST = signal.SIGURG  # not SIGINT, which a job in the background ignores
 def lock_folder(folder: AnyPath, process: int = 0) -> contextlib.AbstractContextManager[None]:
     """Process 0 of a job goes first, and refuses a folder that anyone holds. Its other processes then join it."""
     return _file_lock(folder, process) if isinstance(folder, Path) else _lease(folder, process)
+
+
+def take_turns(lock: AnyPath) -> contextlib.AbstractContextManager[Any]:
+    """For a short task: waits for whoever holds `lock`. In a bucket, one who stays for long is refused instead."""
+    return filelock.FileLock(lock) if isinstance(lock, Path) else _lease(lock, 0)
 
 
 @contextlib.contextmanager
