@@ -1,8 +1,9 @@
 """What every builder shares: no TensorFlow, no network, and a cache keyed by the source's content."""
 
 import contextlib
-import io
 import logging
+import shutil
+import threading
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -13,9 +14,13 @@ import tensorflow_datasets as tfds
 from tensorflow_datasets.core.utils import tqdm_utils
 
 from gaitav.errors import GaitavError
+from gaitav.io.atomic import write_atomically
 from gaitav.io.cache import cache_dir
+from gaitav.io.fingerprint import fingerprint_files
 
 __all__ = ["FingerprintedBuilder", "array_feature", "source_folder"]
+
+_ONE_THREAD = threading.RLock()  # two that change and restore a setting at once would leave it changed
 
 
 def source_folder(source_dir: str | Path | None, dataset: str) -> Path:
@@ -38,6 +43,7 @@ class FingerprintedBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=Tr
 
     A subclass gives `_info` (with `metadata=tfds.core.MetadataDict()` if it has notes to keep) and
     `_generate_examples()`, and raises its `VERSION` when what it generates from the same files changes.
+    A prepared copy that does not match its checksum is removed when the builder is made, and so prepared again.
 
     Args:
       fingerprint: of all that the examples are made from. It names the cache's folder, so changed files never
@@ -50,8 +56,28 @@ class FingerprintedBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=Tr
     def __init__(self, *, fingerprint: str, data_dir: str | Path | None = None, **kwargs: Any) -> None:
         self.fingerprint = fingerprint
         self._root = Path(data_dir or cache_dir() / "datasets") / fingerprint[:32]
+        self._copy, self._checksum_file = self._root / self.name, self._root / f"{self.name}.sha256"
         with _quiet():
+            if self._copy.exists():
+                self._drop_if_damaged()  # first, because TFDS reads its JSON files at once
             super().__init__(data_dir=self._root, **{**kwargs, "file_format": "array_record"})
+
+    def _lock(self) -> filelock.BaseFileLock:
+        return filelock.FileLock(self._root / ".lock")  # a sweep's commands may all start at once
+
+    def _checksum(self) -> bytes:
+        return fingerprint_files(filter(Path.is_file, self._copy.rglob("*")), self._copy).encode()
+
+    def _drop_if_damaged(self) -> None:
+        with self._lock():
+            stated = self._checksum_file.read_bytes() if self._checksum_file.exists() else None
+            if self._copy.exists() and stated != self._checksum():
+                shutil.rmtree(self._copy)
+
+    def _log_download_bytes(self) -> None:
+        """TFDS would print here."""
+
+    _log_download_done = _log_download_bytes
 
     def _split_generators(self, dl_manager: tfds.download.DownloadManager) -> dict[str, Any]:
         return {"everyone": self._generate_examples()}
@@ -59,25 +85,25 @@ class FingerprintedBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=Tr
     def download_and_prepare(self, **kwargs: Any) -> None:
         offline = tfds.download.DownloadConfig(try_download_gcs=False)
         self._root.mkdir(parents=True, exist_ok=True)
-        with filelock.FileLock(self._root / ".lock"):  # a sweep's commands may all start at once
+        with _quiet(), self._lock():
             if self.is_prepared():
                 self.info.read_from_directory(self.data_dir)
             else:
                 super().download_and_prepare(**{"download_config": offline, **kwargs})
+                write_atomically(self._checksum_file, self._checksum())
 
     def examples(self) -> Iterator[dict[str, Any]]:
         """Prepares the data set if need be, and yields its examples, shuffled, with text as `str`."""
-        with _quiet():
-            self.download_and_prepare()
+        self.download_and_prepare()
         for example in self.as_data_source("everyone"):
             yield {name: _plain(value) for name, value in example.items()}
 
 
 @contextlib.contextmanager
 def _quiet() -> Iterator[None]:
-    """TFDS warns of a cache that is still empty, prints where it is, and draws bars. The library never prints."""
+    """TFDS warns of a cache that is still empty, and draws bars. The library never prints."""
     logger = logging.getLogger("absl")
-    with contextlib.ExitStack() as restore, contextlib.redirect_stdout(io.StringIO()):
+    with _ONE_THREAD, contextlib.ExitStack() as restore:
         restore.callback(logger.setLevel, logger.level)
         restore.callback(tfds.display_progress_bar, tqdm_utils._active)  # which has no getter
         logger.setLevel(logging.ERROR)
