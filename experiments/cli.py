@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import re
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -12,7 +13,7 @@ from absl import app, flags, logging
 
 from gaitav.cluster import Cluster, join_cluster, process_number, sharing_faults
 from gaitav.commands.console import progress_bar
-from gaitav.commands.startup import configure_jax
+from gaitav.commands.startup import configure_jax, escape_what_cannot_be_printed
 from gaitav.errors import GaitavError
 from gaitav.io.paths import AnyPath, as_path
 from gaitav.report.tables import Table, as_text
@@ -22,6 +23,7 @@ __all__ = [
     "as_flag_text",
     "config_from_flags",
     "configure_libraries",
+    "define",
     "define_common_flags",
     "define_config_flags",
     "flag_file",
@@ -36,14 +38,16 @@ __all__ = [
 FLAGS = flags.FLAGS
 Config = TypeVar("Config")
 OWNER: dict[str, Any] = {"module_name": sys.argv[0]}  # the command, so that its --help lists a flag
-_PATH_FLAGS = ("data_dir", "manifest", "splits_file", "noise_files", "room_files")
+_PATH_FLAGS = ("data_dir", "manifest", "test_data_dir", "test_manifest", "splits_file", "noise_files", "room_files")
 
 
-def define_common_flags(datasets: list[str], default_seeds: int) -> None:
+def define_common_flags(datasets: list[str] | None, default_seeds: int) -> None:
     """Call this and `define_config_flags` only under `if __name__ == "__main__"`: flag names are global."""
-    flags.DEFINE_enum(
-        "dataset", None, datasets, "Without this, --data_dir and --manifest, synthetic data.", **OWNER
-    )
+    default = "Without this, --data_dir and --manifest, synthetic data."
+    if datasets:
+        flags.DEFINE_enum("dataset", None, datasets, default, **OWNER)
+    else:
+        flags.DEFINE_string("dataset", None, f"A built-in one, or package.module:function. {default}", **OWNER)
     flags.DEFINE_string("data_dir", None, "The folder of your copy of the data set.", **OWNER)
     flags.DEFINE_string("manifest", None, "A table of your own recordings, instead of a data set.", **OWNER)
     flags.DEFINE_string(
@@ -68,15 +72,15 @@ def define_config_flags(*configs: Any, **presets: Sequence[Any]) -> None:
     """
     for config in configs:
         for field in dataclasses.fields(config):
-            _define(field, as_flag_text(getattr(config, field.name)), field.metadata["help"])
+            define(field.name, type(field.default), as_flag_text(getattr(config, field.name)), field.metadata["help"])
     uses = defaultdict(list)
     for name, preset in presets.items():
         for config in preset:
             for field in dataclasses.fields(config):
                 uses[field.name].append((field, f"{name}: {as_flag_text(getattr(config, field.name))}"))
     for (field, default), *others in uses.values():
-        _define(
-            field, None, f"{field.metadata['help']} ({'; '.join([default, *(text for _, text in others)])})"
+        define(
+            field.name, type(field.default), None, f"{field.metadata['help']} ({'; '.join([default, *(text for _, text in others)])})"
         )
 
 
@@ -142,7 +146,7 @@ def _absolute(name: str) -> str:
     return str(path.absolute() if isinstance(path := as_path(name), Path) else path)
 
 
-def _define(field: dataclasses.Field, default: str | None, help: str) -> None:
+def define(name: str, kind: type, default: str | None, help: str) -> None:
     definers: dict[type, Callable] = {
         bool: flags.DEFINE_boolean,
         int: flags.DEFINE_integer,
@@ -150,7 +154,7 @@ def _define(field: dataclasses.Field, default: str | None, help: str) -> None:
         str: flags.DEFINE_string,
         tuple: flags.DEFINE_list,
     }
-    definers[type(field.default)](field.name, default, help, **OWNER)
+    definers[kind](name, default, help, **OWNER)
 
 
 def as_flag_text(value: Any) -> str:
@@ -158,12 +162,15 @@ def as_flag_text(value: Any) -> str:
 
 
 def run(main: Callable[..., None], arguments: Sequence[str] = ()) -> None:
-    """Parses the flags, and calls `main` with the positional arguments that `arguments` names."""
+    """Parses the flags, and calls `main` with the positional arguments that `arguments` names.
+
+    A last name of "..." takes any more.
+    """
 
     def guarded(command: list[str]) -> None:
-        if extra := command[1 + len(arguments) :]:
+        if "..." not in arguments and (extra := command[1 + len(arguments) :]):
             sys.exit(f"error: unexpected argument {extra[0]!r}; settings are given as --name=value")
-        if missing := arguments[len(command) - 1 :]:
+        if missing := [name for name in arguments[len(command) - 1 :] if name != "..."]:
             sys.exit(f"error: {' and '.join(missing)} must be given; see --help")
         if not FLAGS["verbosity"].present:
             logging.set_verbosity(logging.ERROR)  # TFDS and Orbax narrate every step
@@ -176,7 +183,16 @@ def run(main: Callable[..., None], arguments: Sequence[str] = ()) -> None:
             print("Interrupted.", file=sys.stderr)
             sys.exit(130)
 
-    app.run(guarded)
+    def parsed(command: list[str]) -> list[str]:
+        try:
+            return app.parse_flags_with_usage(command)
+        except SystemExit:  # absl exits with 1 after it has shown the help
+            if any(re.fullmatch(r"--?(h|\?|help(short|full|xml)?)", each) for each in command):
+                sys.exit(0)
+            raise
+
+    escape_what_cannot_be_printed()
+    app.run(guarded, flags_parser=parsed)
 
 
 def configure_libraries(cluster: Cluster | None = None) -> None:

@@ -27,7 +27,7 @@ def main(folder_a: str, folder_b: str) -> None:
     if FLAGS.systems is not None and len(FLAGS.systems) != 2:
         raise GaitavError("--systems takes two names: one of the first run, and one of the second")
     runs = read_run(folder_a), read_run(folder_b)
-    table = comparison_table(compare_runs(*runs, FLAGS.systems and tuple(FLAGS.systems)))
+    table = comparison_table("A", {"B": compare_runs(*runs, FLAGS.systems and tuple(FLAGS.systems))})
     sources = "\n".join(
         f"{letter}: {f'{system} in ' if system else ''}{run.folder}. {run.source}"
         for letter, run, system in zip("AB", runs, FLAGS.systems or ("", ""), strict=True)

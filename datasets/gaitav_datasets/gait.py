@@ -24,7 +24,7 @@ class GaitBuilder(FingerprintedBuilder, skip_registration=True):
     def corpus(self) -> Corpus:
         """All recordings in order of name, prepared first if need be."""
         recordings = [
-            Recording(row["recording"], Subject(row["subject"], row["gender"], row["age"]), row["signal"])
+            Recording(row["recording"], Subject(row["subject"], row["gender"], row["age"], corpus=self.name), row["signal"])
             for row in self.examples()
         ]
         recordings.sort(key=lambda recording: recording.name)
@@ -62,8 +62,8 @@ class GaitBuilder(FingerprintedBuilder, skip_registration=True):
         return {"everyone": self._generate_examples(recordings)}
 
     def _generate_examples(self, recordings: list[Recording]) -> Iterator[tuple[str, dict[str, Any]]]:
-        for name, (subject, gender, age), signal in recordings:
+        for name, subject, signal in recordings:
             yield (
                 name,
-                {"recording": name, "subject": subject, "gender": gender, "age": age, "signal": signal},
+                {"recording": name, "subject": subject.id, "gender": subject.gender, "age": subject.age, "signal": signal},
             )

@@ -1,5 +1,6 @@
 """The user's own copy of the OU-ISIR inertial gait database."""
 
+import dataclasses
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, ClassVar
@@ -50,7 +51,7 @@ class OuIsir(GaitBuilder):
         more = []
         for name in sorted(set(training_parts) - {self.builder_config.name}):
             part = OuIsir(source_dir=self._source, config=name, data_dir=self._root.parent).corpus()
-            more += [each._replace(name=f"{name}/{each.name}") for each in part.recordings]
+            more += [dataclasses.replace(each, name=f"{name}/{each.name}") for each in part.recordings]
         return self.corpus()._replace(training_only=more)
 
     def _describe(self) -> str:

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from gaitav import __version__
-from gaitav.commands.startup import configure_python
+from gaitav.commands.startup import configure_python, escape_what_cannot_be_printed
 from gaitav.errors import GaitavError
 
 __all__ = ["main"]
@@ -15,6 +15,7 @@ __all__ = ["main"]
 def main(arguments: Sequence[str] | None = None) -> int:
     """The exit code: 0, 1 if a file or a setting was at fault, or 2 for flags that make no command."""
     configure_python()
+    escape_what_cannot_be_printed()
     from gaitav.commands import inspect, predict, train  # only now, and not for the experiments
 
     parser = argparse.ArgumentParser("gaitav", description="Gender and age from a walk, a voice and a face.")

@@ -1,10 +1,12 @@
-"""A flag for each field of a settings class."""
+"""Flags that commands share: one for each field of a settings class, and those that name a model."""
 
 import argparse
 import dataclasses
 from typing import Any, TypeVar
 
-__all__ = ["define_settings", "settings_from"]
+from gaitav.pipeline import Model, load_model
+
+__all__ = ["define_model_flags", "define_settings", "model_from", "settings_from"]
 
 Settings = TypeVar("Settings")
 
@@ -25,3 +27,14 @@ def define_settings(parser: argparse.ArgumentParser, title: str, settings: Any) 
 
 def settings_from(flags: argparse.Namespace, settings: type[Settings]) -> Settings:
     return settings(**{field.name: getattr(flags, field.name) for field in dataclasses.fields(settings)})  # type: ignore[arg-type]
+
+
+def define_model_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", required=True, help="The folder that gaitav train wrote, or a run's or sweep's.")
+    parser.add_argument("--split", type=int, help="Which split's model of a run. Default: the first.")
+    parser.add_argument("--allow_import", default="", help="Your own Flax module that it needs, as package.module:Class.")
+    parser.add_argument("--answer_all", action="store_true", help="Answer also where it did not beat its baseline.")
+
+
+def model_from(flags: argparse.Namespace) -> Model:
+    return load_model(flags.model, flags.split, flags.allow_import.split(","))

@@ -5,23 +5,22 @@ import json
 import sys
 from typing import Any
 
-from gaitav.commands.flags import define_settings, settings_from
+from gaitav.commands.flags import define_model_flags, define_settings, model_from, settings_from
 from gaitav.commands.startup import configure_jax
 from gaitav.errors import GaitavError
 from gaitav.io.tables import table_text
-from gaitav.pipeline import Prediction, Reading, load_model, predict_files, predict_manifest, read_manifest
+from gaitav.pipeline import Prediction, Reading, predict_files, predict_manifest, read_manifest
+from gaitav.pipeline.prediction import answer_columns
+from gaitav.targets import DEFAULT_TARGETS, Target
 
 __all__ = ["define_flags", "run"]
-
-_COLUMNS = [name for name in Prediction._fields if name != "faulty"]
-_DIGITS = {"p_male": 6, "p_teen": 6, "age": 1}
 
 
 def define_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "files", nargs="*", metavar="FILE", help="A sensor table, zip or folder, sound, photo or video."
     )
-    parser.add_argument("--model", required=True, help="The folder that gaitav train wrote.")
+    define_model_flags(parser)
     parser.add_argument("--manifest", help="A table whose rows name the files to fuse, instead of FILE.")
     parser.add_argument("--format", choices=["csv", "json"], default="csv", help="Default: csv.")
     define_settings(parser, "for files that are ambiguous", Reading)
@@ -30,21 +29,21 @@ def define_flags(parser: argparse.ArgumentParser) -> None:
 def run(flags: argparse.Namespace) -> int:
     if bool(flags.files) == bool(flags.manifest):
         raise GaitavError("name either files or --manifest")
-    model, reading = load_model(flags.model), settings_from(flags, Reading)
+    model, reading = model_from(flags), settings_from(flags, Reading)
     configure_jax()
     if flags.manifest:
-        predictions = predict_manifest(model, read_manifest(flags.manifest, labelled=False), reading)
+        predictions = predict_manifest(model, read_manifest(flags.manifest, labelled=False), reading, flags.answer_all)
     else:
-        predictions = predict_files(model, flags.files, reading)
-    done: list[Prediction] = []
+        predictions = predict_files(model, flags.files, reading, flags.answer_all)
+    columns, done = _columns(model.targets), list[Prediction]()
     for prediction in predictions:
         if flags.format == "csv":  # row by row, so that an interrupted batch keeps its answers
             print(
-                table_text(() if done else _COLUMNS, [list(_cells(prediction).values())]), end="", flush=True
+                table_text(() if done else columns, [list(_cells(prediction, columns).values())]), end="", flush=True
             )
         done.append(prediction)
     if flags.format == "json":
-        print(json.dumps([_cells(prediction) for prediction in done], indent=1))
+        print(json.dumps([_cells(prediction, columns) for prediction in done], indent=1))
     if faulty := sum(prediction.faulty for prediction in done):
         print(
             f"{faulty} of {len(done)} rows have no answer or an unreadable file: see status and note",
@@ -53,8 +52,20 @@ def run(flags: argparse.Namespace) -> int:
     return int(faulty > 0)
 
 
-def _cells(prediction: Prediction) -> dict[str, Any]:
-    cells = {name: getattr(prediction, name) for name in _COLUMNS}
-    return cells | {
-        name: round(cells[name], digits) for name, digits in _DIGITS.items() if cells[name] is not None
-    }
+def _columns(targets: list[Target]) -> list[str]:
+    """Those of gender and age keep their places, so the age's interval comes last."""
+    own = [name for target in targets if target not in DEFAULT_TARGETS for name in answer_columns(target)]
+    usual = [name for target in DEFAULT_TARGETS if set(targets) & set(DEFAULT_TARGETS) for name in answer_columns(target)]
+    return list(dict.fromkeys(["file", "status", *usual[:5], *own, "subject", "used", "note", *usual[5:]]))
+
+
+def _cells(prediction: Prediction, columns: list[str]) -> dict[str, Any]:
+    def rounded(name: str, value: Any) -> Any:
+        if not isinstance(value, float):
+            return value
+        if name.startswith("p_") or name in ("age", "age_low", "age_high"):
+            return round(value, 6 if name.startswith("p_") else 1)
+        return float(f"{value:.6g}")
+
+    cells = prediction._asdict() | dict(prediction.answers)
+    return {name: rounded(name, cells.get(name)) for name in columns}

@@ -2,16 +2,24 @@
 
 import atexit
 import gc
+import io
+import sys
 
 from gaitav.io.cache import cache_dir
 
-__all__ = ["configure_jax", "configure_python"]
+__all__ = ["configure_jax", "configure_python", "escape_what_cannot_be_printed"]
 
 
 def configure_python() -> None:
     """Collects garbage rarely, and not at exit. Imports and tracing make many objects that all stay alive."""
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+
+
+def escape_what_cannot_be_printed() -> None:
+    """Such as "±" in an ASCII locale, or a file's name that is not UTF-8."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 def configure_jax() -> None:

@@ -1,39 +1,30 @@
 """Fit a system for each modality present, and their fusion, and say what accuracy to expect."""
 
 import argparse
-import importlib
 import sys
-from pathlib import Path
-from typing import Any
 
 from gaitav.commands.console import progress_bar
 from gaitav.commands.flags import define_settings, settings_from
 from gaitav.commands.startup import configure_jax
 from gaitav.errors import GaitavError
 from gaitav.io.inertial import Hints
-from gaitav.io.models import CARD_FILE, check_destination
-from gaitav.pipeline import Reading, Training, read_manifest, save_model, train_model
+from gaitav.io.models import CARD_FILE
+from gaitav.io.cache import forget_manifests
+from gaitav.io.paths import as_path
+from gaitav.io.recordings import Corpus
+from gaitav.pipeline import Reading, Training, read_manifest, train_model
 
 __all__ = ["define_flags", "run"]
-
-_BUILDERS = {
-    "ou_isir": "OuIsir",
-    "banca": "Banca",
-    "ravdess": "Ravdess",
-    "librispeech_london": "LibrispeechLondon",
-    "synthetic_gait": "SyntheticGait",
-    "synthetic_audio_visual": "SyntheticAudioVisual",
-}
 
 
 def define_flags(parser: argparse.ArgumentParser) -> None:
     data = parser.add_mutually_exclusive_group(required=True)
-    data.add_argument("--manifest", help="A table of subject, gender, age, and gait, audio, image or video.")
-    data.add_argument("--dataset", choices=_BUILDERS, help="A corpus instead.")
+    data.add_argument("--manifest", help="A table of subject, its labels, and gait, audio, image or video.")
+    data.add_argument("--dataset", help="A corpus instead, such as ou_isir, or package.module:function.")
     parser.add_argument("--data_dir", help="The folder of your copy of that corpus.")
     parser.add_argument("--part", help="OU-ISIR's part. Default: paper for a full copy, else manual_center.")
     parser.add_argument(
-        "--out", required=True, type=Path, help="The model's folder: new, empty, or a model to replace."
+        "--out", required=True, help="The model's folder: new, empty, or a model to replace."
     )
     define_settings(parser, "training", Training)
     define_settings(parser, "for files that are ambiguous", Reading)
@@ -42,30 +33,20 @@ def define_flags(parser: argparse.ArgumentParser) -> None:
 def run(flags: argparse.Namespace) -> int:
     from gaitav.report.card import card_summary
 
-    training, reading, out = (
-        settings_from(flags, Training),
-        settings_from(flags, Reading),
-        flags.out.expanduser(),
-    )
-    check_destination(out)  # before minutes of training
+    training, reading, out = settings_from(flags, Training), settings_from(flags, Reading), as_path(flags.out)
     configure_jax()
-    model = train_model(
-        _data(flags), training, reading, progress_bar, lambda text: print(text, file=sys.stderr)
-    )
-    save_model(model, out)
+    model = train_model(_data(flags), training, reading, progress_bar, lambda text: print(text, file=sys.stderr), out=out)
     print(card_summary(model.card), f"Model: {out}\nCard: {out / CARD_FILE}", sep="\n\n")
     return 0
 
 
-def _data(flags: argparse.Namespace) -> Any:
-    on_disk = flags.dataset and not flags.dataset.startswith("synthetic")
-    hints = [(name, flags.manifest) for name in vars(Hints())]
-    for name, applies in [("data_dir", on_disk), ("part", flags.dataset == "ou_isir"), *hints]:
-        if getattr(flags, name) and not applies:
+def _data(flags: argparse.Namespace) -> Corpus:
+    from gaitav.catalogue import load_corpus
+
+    for name in ("data_dir", "part") if flags.manifest else vars(Hints()):
+        if getattr(flags, name):
             raise GaitavError(f"--{name} does not apply to {flags.dataset or 'a manifest'}")
     if flags.manifest:
+        forget_manifests()
         return read_manifest(flags.manifest)
-    builder = getattr(importlib.import_module(f"gaitav_datasets.{flags.dataset}"), _BUILDERS[flags.dataset])
-    if flags.dataset == "ou_isir":
-        return builder(source_dir=flags.data_dir, config=flags.part).corpus_with(model=flags.gait_model)
-    return (builder(source_dir=flags.data_dir) if on_disk else builder()).corpus()
+    return load_corpus(flags.dataset, flags.data_dir, part=flags.part, model=flags.gait_model)

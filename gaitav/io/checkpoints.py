@@ -9,7 +9,6 @@ import errno
 import hashlib
 import json
 import os
-import shutil
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -23,12 +22,11 @@ import tensorstore
 from gaitav.cluster import process_number
 from gaitav.errors import GaitavError
 from gaitav.io.atomic import write_atomically
-from gaitav.io.paths import AnyPath, as_path
+from gaitav.io.paths import AnyPath, as_path, remove_folder
 
 __all__ = [
     "FINAL",
     "DamagedCheckpointError",
-    "discard_checkpoint",
     "is_checkpoint",
     "is_verified",
     "latest_checkpoint",
@@ -43,7 +41,7 @@ _CHECKSUM = "_sha256"
 
 
 class DamagedCheckpointError(GaitavError):
-    """A checkpoint is missing, or is not what was saved. After `discard_checkpoint`, it can be saved again."""
+    """A checkpoint is missing, or is not what was saved. After `remove_folder`, it can be saved again."""
 
 
 def save_checkpoint(folder: AnyPath, tree: dict[str, Any], step: int | None = None) -> None:
@@ -56,7 +54,7 @@ def save_checkpoint(folder: AnyPath, tree: dict[str, Any], step: int | None = No
     except Exception as error:  # Orbax and TensorStore raise many kinds
         raise GaitavError(f"cannot save {path}: {_cause(error)}. The same command resumes.") from error
     for stale in {each.name for each in folder.glob("step_*")} - {path.name}:
-        discard_checkpoint(folder / stale)
+        remove_folder(folder / stale)
 
 
 def is_checkpoint(path: AnyPath) -> bool:
@@ -79,16 +77,6 @@ def load_checkpoint(path: AnyPath | str) -> dict[str, Any]:
 def is_verified(path: AnyPath | str) -> bool:
     """Loads it, and says whether it has a checksum. One that an earlier gaitav saved has none."""
     return _load(as_path(path))[1]
-
-
-def discard_checkpoint(path: AnyPath | str) -> None:
-    """Removes it, or whatever is left of it."""
-    if not (path := as_path(path)).exists():
-        return
-    if isinstance(path, Path):
-        shutil.rmtree(path)
-    else:
-        path.fs.rm(path.path, recursive=True)
 
 
 def _load(path: AnyPath) -> tuple[dict[str, Any], bool]:
@@ -137,7 +125,7 @@ def _save(path: AnyPath, tree: dict[str, Any]) -> None:
         tree = {**tree, _CHECKSUM: np.frombuffer(checksum, np.uint8)}
         _checkpointer().save(path.absolute(), tree, custom_metadata={_CHECKSUM: checksum.hex()})
         return
-    discard_checkpoint(path)  # the part that a kill left
+    remove_folder(path)  # the part that a kill left
     with tempfile.TemporaryDirectory() as scratch:
         _save(local := Path(scratch) / path.name, tree)
         for file in sorted(filter(Path.is_file, local.rglob("*")), key=lambda f: f.name == _METADATA):

@@ -2,12 +2,13 @@
 
 import os
 import re
+import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gaitav.errors import GaitavError
 
-__all__ = ["AnyPath", "as_path"]
+__all__ = ["AnyPath", "as_path", "remove_folder"]
 
 if TYPE_CHECKING:
     from upath import UPath
@@ -27,3 +28,13 @@ def as_path(name: AnyPath | str) -> AnyPath:
     from upath import UPath
 
     return UPath(str(name).rstrip("/"), use_listings_cache=False)  # other hosts write there too
+
+
+def remove_folder(path: AnyPath | str) -> None:
+    """With all that it holds, if it exists."""
+    if not (path := as_path(path)).exists():
+        return
+    if isinstance(path, Path):
+        shutil.rmtree(path)
+    else:
+        path.fs.rm(path.path, recursive=True)

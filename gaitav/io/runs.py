@@ -6,6 +6,7 @@ import json
 import hashlib
 import platform
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 from gaitav.cluster import meet, process_number, sharing_faults
@@ -19,6 +20,7 @@ __all__ = [
     "RUN_FORMAT",
     "SETTINGS_FILE",
     "claim_run",
+    "default_run_dir",
     "read_results",
     "read_settings",
     "write_flag_file",
@@ -40,6 +42,11 @@ _PACKAGES = [
     "scikit-learn",
     "tensorflow-datasets",
 ]
+
+
+def default_run_dir(kind: str, settings: Mapping[str, Any]) -> Path:
+    """A folder named after the settings: the same command resumes there, and another one goes elsewhere."""
+    return Path("runs") / f"{kind}-{fingerprint_value(settings)[:10]}"
 
 
 @contextlib.contextmanager

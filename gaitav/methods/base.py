@@ -62,7 +62,7 @@ class Fit(NamedTuple):
 class Method:
     """A subclass gives `fit`. `gaitav.methods.simple.SimpleMethod` does so for one that learns a split at a time."""
 
-    modality: ClassVar[str] = "gait"  # or "voice" or "face"
+    modality: str = "gait"  # or "voice" or "face"
     joint: ClassVar[bool] = True  # one fit learns all targets, from all subjects; or else each experiment has its own
     takes_extra: ClassVar[bool] = True  # it learns from a corpus's `training_only` recordings too
 

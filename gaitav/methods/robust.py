@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Sequence
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -39,10 +39,12 @@ class _Robust(SimpleMethod):
         return {**super().describe(), "name": f"robust_{self.modality}"}
 
     def suited_to(self, recordings: int) -> "_Robust":
+        if recordings <= 600:
+            return self
         from gaitav.audio_visual.robust_training import choose_files
 
         most = choose_files(np.zeros(recordings), np.arange(recordings))[1]
-        return self if recordings <= 600 else dataclasses.replace(self, copies=min(self.copies, most))
+        return dataclasses.replace(self, copies=min(self.copies, most))
 
     def for_prediction(self) -> "_Robust":
         return dataclasses.replace(self, copies=-1)
@@ -85,8 +87,8 @@ class _Robust(SimpleMethod):
 
 
 class RobustVoice(_Robust):
-    modality: ClassVar[str] = "voice"
+    modality = "voice"
 
 
 class RobustFace(_Robust):
-    modality: ClassVar[str] = "face"
+    modality = "face"

@@ -3,11 +3,12 @@
 Importing this loads no JAX. Each modality's libraries load when a file needs them.
 """
 
+from gaitav.inputs.reading import Reading
 from gaitav.io.manifest import read_manifest
-from gaitav.pipeline.model import Model, load_model, save_model
+from gaitav.methods.model import Model
+from gaitav.methods.stored import load_model, save_model
 from gaitav.pipeline.prediction import Prediction, predict_files, predict_manifest
-from gaitav.pipeline.settings import Reading, Training
-from gaitav.pipeline.training import train_model
+from gaitav.pipeline.training import Training, train_model
 
 __all__ = [
     "Model",

@@ -14,8 +14,8 @@ from gaitav.io.inertial import read_motion
 from gaitav.io.limits import FilePath
 from gaitav.io.media import audio_format
 from gaitav.io.takes import SAMPLE_RATE
-from gaitav.pipeline.settings import Reading
-from gaitav.pipeline.sources import modalities_of, modality_module
+from gaitav.inputs.reading import Reading
+from gaitav.inputs.sources import modalities_of, modality_module
 from gaitav.inputs.gait import chosen_walks
 from gaitav.report import inspection_plots as plots
 

@@ -1,29 +1,24 @@
 """A model's answer for each file, or for each row of a manifest."""
 
-import itertools
-import math
-from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gaitav.errors import GaitavError
 from gaitav.evaluation.metrics import decide
-from gaitav.fusion import bayes_rule
+from gaitav.inputs.reading import Reading
 from gaitav.io.limits import FilePath
-from gaitav.io.manifest import Manifest
-from gaitav.pipeline.model import Model
-from gaitav.pipeline.settings import Reading
-from gaitav.pipeline.sources import modality_module
-from gaitav.pipeline.takes import Take, read_take
+from gaitav.io.recordings import Corpus, Recording, Subject
+from gaitav.methods.answering import Answered, answer_recordings
+from gaitav.methods.model import Model
+from gaitav.targets import DEFAULT_TARGETS, Target
 
-__all__ = ["Prediction", "predict_files", "predict_manifest"]
+__all__ = ["Prediction", "answer_columns", "predict_files", "predict_manifest"]
 
-_BATCH, _JUDGES = 24, 2
 _SYNTHETIC = "the model was trained on SYNTHETIC data, and describes no real people"
+_UNFIT = {"gait": "the walk is too short for the model, or has other channels than its training walks"}
 
 
 class Prediction(NamedTuple):
@@ -40,87 +35,62 @@ class Prediction(NamedTuple):
     used: str | None = None  # the modalities that gave the answer, such as "voice+face"
     note: str | None = None  # what the answer did without
     faulty: bool = False  # there is no answer, or one of the row's files could not be read
+    answers: Mapping[str, Any] = {}  # for every target of the model, by `answer_columns`
 
 
-class _Request(NamedTuple):
-    name: str
-    files: Mapping[str, Path]  # by a manifest's column
-    subject: str = ""
+def answer_columns(target: Target) -> list[str]:
+    """Its name, then its classes' probabilities or the ends of its 90% interval. Of two classes, the second's."""
+    if not target.classes:
+        return [target.name, f"{target.name}_low", f"{target.name}_high"]
+    prefix = "p_" if target in DEFAULT_TARGETS else f"p_{target.name}_"
+    return [target.name, *(prefix + name for name in target.classes[target.width == 2 :])]
 
 
 def predict_files(
-    model: Model, files: Iterable[FilePath], reading: Reading | None = None
+    model: Model, files: Iterable[FilePath], reading: Reading | None = None, answer_all: bool = False
 ) -> Iterator[Prediction]:
-    """One answer for each file, in order. A video's voice and face are fused. A bad file raises nothing."""
+    """One answer for each file, in order. A video's voice and face are fused. A bad file raises nothing.
+
+    `answer_all` also answers the targets on which the model did not beat its baseline.
+    """
     if isinstance(files, str | Path):
         raise GaitavError(f"files must be a list, such as [{str(files)!r}]")
-    return _predict(
-        model, (_Request(str(file), {"file": Path(file)}) for file in files), reading or Reading()
-    )
+    recordings = (Recording(str(file), Subject(""), inputs={"file": Path(file)}) for file in files)
+    return (_prediction(model, each, answer_all) for each in answer_recordings(model, recordings, reading, answer_all))
 
 
 def predict_manifest(
-    model: Model, manifest: Manifest, reading: Reading | None = None
+    model: Model, manifest: Corpus, reading: Reading | None = None, answer_all: bool = False
 ) -> Iterator[Prediction]:
-    """One answer for each row, fused from whichever of its modalities can be judged."""
-    rows = (_Request(" + ".join(row.names.values()), row.files, row.subject.id) for row in manifest.entries)
-    return _predict(model, rows, reading or Reading())
+    """One answer for each row, or any corpus's recording, fused from whichever of its modalities can be judged."""
+    answered = answer_recordings(model, manifest.recordings, reading, answer_all)
+    return (_prediction(model, each, answer_all) for each in answered)
 
 
-def _predict(model: Model, requests: Iterator[_Request], reading: Reading) -> Iterator[Prediction]:
-    """Reads one file at a time, which bounds the memory, while other threads judge the batches before it."""
-    pending: deque[Future[list[Prediction]]] = deque()
-    with ThreadPoolExecutor(_JUDGES) as pool:
-        while batch := list(itertools.islice(requests, _BATCH)):
-            takes = [read_take(request.files, reading, model.systems) for request in batch]
-            pending.append(pool.submit(_judge, model, batch, takes))
-            while pending and (len(pending) > _JUDGES or pending[0].done()):
-                yield from pending.popleft().result()
-        for judging in pending:
-            yield from judging.result()
+def _prediction(model: Model, answered: Answered, answer_all: bool) -> Prediction:
+    recording, take, answers, used = answered
+    cells = {}
+    for target in model.targets:
+        cells |= dict(zip(answer_columns(target), _cells(target, answers[target.name]), strict=True))
+    prefix = f"{next(iter(recording.inputs.values()))}: " if len(recording.inputs) == 1 else ""
+    reasons = [message.removeprefix(prefix) for message in dict.fromkeys(take.missed.values())]
+    for modality, content in take.found.items():
+        if withheld := [] if answer_all else model.card["withheld"].get(modality, []):
+            reasons.append(f"from {modality}, the model does not beat its baseline for {', '.join(withheld)}")
+        elif modality not in used:
+            reasons.append(_UNFIT.get(modality, "no speech: too little of it rises above the noise"))
+        if modality == "gait" and modality in used and content[0].shape[1] == 3:
+            reasons.append("without a gyroscope")
+    remarks = [*take.notes, *[_SYNTHETIC] * model.card["synthetic"]]
+    status = "ok" if used else "; ".join(reasons) or "the row names no file"
+    usual = [cells.get(name) for name in Prediction._fields[2:7]]
+    texts = [recording.subject.id, "+".join(used), "; ".join(reasons * bool(used) + remarks)]
+    row: Any = (recording.name, status, *usual, *(text or None for text in texts), take.faulty or not used, cells)
+    return Prediction(*row)
 
 
-def _judge(model: Model, batch: Sequence[_Request], takes: Sequence[Take]) -> list[Prediction]:
-    answers = np.full((len(batch), len(model.systems), 3), np.nan)  # P(male), P(teen) and age
-    for column, (modality, system) in enumerate(model.systems.items()):
-        if rows := [row for row, take in enumerate(takes) if modality in take.found]:
-            files = [takes[row].found[modality] for row in rows]
-            answers[rows, column] = modality_module(modality).judge(system(), files)
-    return [_prediction(model, *row) for row in zip(batch, takes, answers, strict=True)]
-
-
-def _prediction(model: Model, request: _Request, take: Take, answers: np.ndarray) -> Prediction:
-    used = [name for name, answer in zip(model.systems, answers, strict=True) if not np.isnan(answer).all()]
-    reasons = _reasons(request, [*take.missed.values()])
-    if "voice" in take.found and "voice" not in used:
-        reasons.append("no speech: too little of it rises above the noise")
-    warnings = [_SYNTHETIC] if model.card["synthetic"] else []
-    if not used:
-        status, note = "; ".join(reasons) or "the row names no file", "; ".join(warnings) or None
-        return Prediction(request.name, status, subject=request.subject or None, note=note, faulty=True)
-    if "gait" in used and take.found["gait"][0].shape[1] == 3:
-        reasons.append("without a gyroscope")
-    weights = np.array([model.card["weights"][name] for name in model.systems], float)
-    p_male, p_teen, age = (
-        None if math.isnan(value) else float(value)
-        for value in (bayes_rule(answers[:, 0], weights)[()], *np.fmax.reduce(answers[:, 1:]))
-    )
-    return Prediction(
-        request.name,
-        "ok",
-        None if p_male is None else "male" if decide(p_male) else "female",
-        p_male,
-        None if p_teen is None else "teen" if decide(p_teen) else "adult",
-        p_teen,
-        age,
-        request.subject or None,
-        "+".join(used),
-        "; ".join(reasons + warnings) or None,
-        take.faulty,
-    )
-
-
-def _reasons(request: _Request, messages: Sequence[str]) -> list[str]:
-    """Each once, and without the file's name where the row has only one."""
-    prefix = f"{next(iter(request.files.values()))}: " if len(request.files) == 1 else ""
-    return [message.removeprefix(prefix) for message in dict.fromkeys(messages)]
+def _cells(target: Target, answer: np.ndarray) -> list[Any]:
+    numbers = [None if np.isnan(value) else value for value in answer.tolist()]
+    if not target.classes:
+        return numbers
+    return [[*target.classes, None][decide(answer)], *numbers[target.width == 2 :]]

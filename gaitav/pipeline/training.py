@@ -1,151 +1,83 @@
-"""From a manifest or a corpus to a model with its card."""
+"""From a manifest or any corpus to a model with its card."""
 
-import functools
-import math
-from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+import dataclasses
+import tempfile
+from collections.abc import Callable, Sequence
 
-import numpy as np
-
-from gaitav import __version__
 from gaitav.errors import GaitavError
-from gaitav.evaluation.splits import shuffled
-from gaitav.fusion import bayes_rule
-from gaitav.io.recordings import Subject
-from gaitav.pipeline.expectation import expected_errors
-from gaitav.pipeline.fitting import Fitted, TooFewLabelsError, fit_gait, fit_robust, prepared
-from gaitav.pipeline.model import Model
-from gaitav.pipeline.rows import Data, Rows, labelled_rows
-from gaitav.pipeline.settings import Reading, Training
-from gaitav.pipeline.sources import MODALITIES
-from gaitav.pipeline.weights import fit_weights
-from gaitav.progress import OnProgress, Stages, ignore_stages
+from gaitav.inputs.reading import Reading
+from gaitav.io.paths import AnyPath, as_path, remove_folder
+from gaitav.io.recordings import Corpus
+from gaitav.methods.base import Method
+from gaitav.methods.model import Model
+from gaitav.methods.stored import save_model
+from gaitav.progress import Stages, ignore_stages
+from gaitav.settings import check_settings, setting
+from gaitav.targets import DEFAULT_TARGETS, find_targets, lack
 
-__all__ = ["train_model"]
+__all__ = ["Training", "train_model"]
 
 
-class _Files(NamedTuple):
-    """One modality's usable files, and why each of the others is left out."""
+@dataclasses.dataclass(frozen=True)
+class Training:
+    """Each field is also a flag of `gaitav train`."""
 
-    subjects: list[Subject]
-    contents: list[Any]
-    left_out: list[str]
+    gait_model: str = setting("best", "best, or fast.")
+    gait_steps: int = setting(0, "Training steps of each gait network, if not that model's own.", 0, 10**7)
+    seed: int = setting(0, "Seeds the voice and face systems.", 0, 10**9)
+    max_excluded_share: float = setting(0.2, "Stop if a larger share of a modality's files is unusable.", 0, 1)
+    targets: tuple[str, ...] = setting((), "Labels to learn, such as height,group,age@65. Default: gender and age.")
+
+    def __post_init__(self) -> None:
+        check_settings(self)
+        if self.gait_model not in ("best", "fast"):
+            raise GaitavError(f"gait_model is {self.gait_model!r}; choose from best, fast")
 
 
 def train_model(
-    data: Data,
+    data: Corpus,
     training: Training | None = None,
     reading: Reading | None = None,
     progress: Stages = ignore_stages,
     on_left_out: Callable[[str], None] = lambda message: None,
+    methods: Sequence[Method] = (),
+    out: AnyPath | str | None = None,
 ) -> Model:
     """Fits a system for each modality that has enough labelled subjects, and their fusion.
 
     Args:
-      data: from `read_manifest`, or a builder's `corpus()`.
+      data: from `read_manifest`, a builder's `corpus()`, or your own recordings.
       on_left_out: is told of each unusable file. The card counts them, but names no file and no subject.
+      methods: one for each modality, instead of `training`'s gait model and `robust`.
+      out: where to save the model. Until then it holds the checkpoints, from which the same call resumes.
     """
-    training, rows = training or Training(), labelled_rows(data, reading or Reading())
-    with progress("Reading", "row") as on_progress:
-        files = _read(rows, training, on_progress, on_left_out)
-    fitted, untrained = {}, {}
-    for modality, (subjects, contents, _) in files.items():
-        try:
-            with progress(f"Training {modality}", "step") as on_progress:
-                if modality == "gait":
-                    fitted[modality] = fit_gait(subjects, contents, rows.training_only, training, on_progress)
-                else:
-                    fitted[modality] = fit_robust(modality, subjects, contents, training, on_progress)
-        except TooFewLabelsError as error:
-            untrained[modality] = str(error)
-    if not fitted:
-        raise GaitavError(
-            f"{rows.description}: too few subjects: {'; '.join(untrained.values()) or 'no files'}"
-        )
-    weights, fusion = _fusion(files, fitted, training.seed)
-    card = {
-        "gaitav": __version__,
-        "data": rows.description,
-        "synthetic": rows.synthetic,
-        "fingerprint": rows.fingerprint,
-        "training": vars(training),
-        "systems": {name: _describe(files[name], each.held_out) for name, each in fitted.items()},
-        "untrained": untrained,
-        "weights": dict(zip(fitted, weights.tolist(), strict=True)),
-        "fusion": fusion,
-    }
-    return Model(card, {name: functools.partial(getattr, each, "system") for name, each in fitted.items()})
+    # Predicting does without these, and without JAX until a file needs it.
+    from gaitav.catalogue import default_methods
+    from gaitav.io.identities import identified
+    from gaitav.io.locks import lock_folder
+    from gaitav.io.models import TRAINING_FOLDER, check_destination
+    from gaitav.study.data import read_data
+    from gaitav.study.everyone import fit_everyone
+    from gaitav.study.plan import learnable
 
-
-def _read(
-    rows: Rows, training: Training, on_progress: OnProgress, on_left_out: Callable[[str], None]
-) -> dict[str, _Files]:
-    files: dict[str, _Files] = defaultdict(lambda: _Files([], [], []))
-    for done, (subject, take) in enumerate(rows.takes(), start=1):
-        missed = dict(take.missed)
-        for modality, selection in take.found.items():
-            if not subject.gender and math.isnan(subject.age):
-                on_left_out(f"Left out of {modality}: subject {subject.id} has no label")
-            elif content := prepared(modality, selection, rows.length, training.seed):
-                files[modality].subjects.append(subject)
-                files[modality].contents.append(content)
-            else:
-                missed[modality] = f"a file of subject {subject.id}: too little speech rises above the noise"
-        for modality, message in missed.items():
-            files[modality].left_out.append(message)
-            on_left_out(f"Left out{f' of {modality}' if modality in MODALITIES else ''}: {message}")
-        on_progress(done, rows.length)
-    for modality, (subjects, _, left_out) in files.items():
-        kind, total = f"files for {modality}", len(subjects) + len(left_out)
-        if modality not in MODALITIES:
-            kind, total = "rows", rows.length
-        if len(left_out) > training.max_excluded_share * total:
-            raise GaitavError(
-                f"{len(left_out)} of {total} {kind} are unusable, and --max_excluded_share allows "
-                f"{training.max_excluded_share:.0%}. The first: {left_out[0]}"
-            )
-    return {modality: files[modality] for modality in MODALITIES if modality in files}
-
-
-def _describe(files: _Files, held_out: np.ndarray) -> dict[str, Any]:
-    people = {subject.id: subject for subject in files.subjects}.values()
-    ages = [each.age for each in people if not math.isnan(each.age)]
-    genders = Counter(each.gender for each in people)
-    return {
-        "subjects": len(people),
-        "female": genders["female"],
-        "male": genders["male"],
-        "ages": [min(ages), max(ages)] if ages else None,
-        "files": len(files.subjects),
-        "left_out": len(files.left_out),
-        "expected": expected_errors(files.subjects, held_out),
-    }
-
-
-def _fusion(files: Mapping[str, _Files], fitted: Mapping[str, Fitted], seed: int) -> tuple[np.ndarray, dict]:
-    """The modalities' weights, tuned on the subjects who have held-out answers from several, and what to expect."""
-    answers: dict[Subject, list[list[float]]] = defaultdict(lambda: [[] for _ in fitted])
-    for column, (modality, (_, held_out)) in enumerate(fitted.items()):
-        for subject, p_male in zip(files[modality].subjects, held_out[:, 0].tolist(), strict=True):
-            if subject.gender and not math.isnan(p_male):
-                answers[subject][column].append(p_male)
-    # A subject's files are paired in the order of their rows, whether or not they share one.
-    pairs = [
-        (subject, [each[take % len(each)] if each else math.nan for each in lists])
-        for subject, lists in answers.items()
-        if sum(map(bool, lists)) > 1
-        for take in range(max(map(len, lists)))
-    ]
-    ids = np.array([subject.id for subject, _ in pairs])
-    if len(people := shuffled(set(ids.tolist()), seed)) < 2:
-        return np.ones(len(fitted)), {"tuned_on": 0, "expected": {}}
-    probabilities = np.array([row for _, row in pairs])
-    male = np.array([subject.gender == "male" for subject, _ in pairs])
-    held_out, first_half = np.full((len(pairs), 3), np.nan), np.isin(ids, people[::2])
-    for half in (first_half, ~first_half):  # no subject is scored with weights that it helped to tune
-        held_out[half, 0] = bayes_rule(
-            probabilities[half], fit_weights(probabilities[~half], male[~half], ids[~half])
-        )
-    expected = expected_errors([subject for subject, _ in pairs], held_out)
-    return fit_weights(probabilities, male, ids), {"tuned_on": len(people), "expected": expected}
+    training, data = training or Training(), identified(data)
+    if out is not None:
+        check_destination(out)  # before minutes of training
+    steps = {"steps": training.gait_steps} if training.gait_steps else {}
+    methods = methods or default_methods(data, training.gait_model, {"seed": training.seed, **steps})
+    methods = [method.suited_to(len(data.recordings)) for method in methods]
+    wanted = find_targets(data, training.targets)
+    read = read_data(data, methods, wanted, reading, training.max_excluded_share, False, progress, on_left_out)
+    targets, reasons = learnable(read, methods, wanted)
+    reasons += [] if training.targets else [lack(each, data.subjects) for each in DEFAULT_TARGETS if each not in wanted]
+    notes = [f"Not trained: {reason}." for reason in reasons]
+    notes += [f"Unusable files left out of {modality}: {count}." for modality, count in read.left_out.items()]
+    if out is None:
+        with tempfile.TemporaryDirectory(prefix="gaitav-") as scratch:
+            return fit_everyone(read, methods, targets, scratch, progress, notes)[0]
+    folder = as_path(out) / TRAINING_FOLDER
+    with lock_folder(folder):
+        model, _ = fit_everyone(read, methods, targets, folder, progress, notes, in_subfolder=True)
+        save_model(model, out)
+    remove_folder(folder)
+    return model

@@ -31,6 +31,7 @@ class Data(NamedTuple):
     rows: Sequence[_Row]  # for those, then for the `training_only` ones
     places: np.ndarray  # of the recordings, among those that were given
     left_out: Mapping[str, int]  # by modality, the unusable files
+    notes: Sequence[str]  # on files that were read otherwise than was asked
 
     @property
     def recordings(self) -> list[Recording]:
@@ -120,7 +121,7 @@ def read_data(
     labelled = ~np.isnan([target.values(subjects) for target in targets]).all(axis=0)
     rows, excluded = {}, dict(corpus.excluded)
     unusable: dict[str, list[str]] = defaultdict(list, gait=[f"{name}: {why}" for name, why in excluded.items()])
-    usable: Counter[str] = Counter()
+    usable, remarks = Counter[str](), []
     with progress("Reading", "recording") as on_progress:
         for place, recording in enumerate(given):
             if recording.inputs:  # arrays take no time
@@ -130,6 +131,7 @@ def read_data(
                 on_note(f"Left out: subject {recording.subject.id} has no label")
                 continue
             row, missed, notes = _read(recording, preparing, reading, shortest)
+            remarks += notes
             for note in [*notes, *(f"Left out of {name}: {why}".replace(" of file", "") for name, why in missed.items())]:
                 on_note(note)
             if place < len(corpus.recordings):
@@ -155,7 +157,7 @@ def read_data(
         excluded=dict(sorted(excluded.items())),
     )
     counts = {modality: len(messages) for modality, messages in unusable.items() if messages}
-    return Data(corpus, [rows[place] for place in places + extra], np.array(places), counts)
+    return Data(corpus, [rows[place] for place in places + extra], np.array(places), counts, remarks)
 
 
 def _read(

@@ -3,6 +3,7 @@
 import itertools
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from gaitav.errors import GaitavError
 from gaitav.evaluation.splits import Split
 from gaitav.io.fingerprint import fingerprint_value
 from gaitav.io.recordings import Corpus, Subject
+from gaitav.io.runs import default_run_dir
 from gaitav.methods.base import Method
 from gaitav.methods.plugins import fingerprint_code
 from gaitav.study.data import Data
@@ -67,9 +69,8 @@ class Plan(NamedTuple):
         """By kind of method, a fingerprint of its source."""
         return {type(method).__name__: fingerprint_code(method.code) for method in self.methods}
 
-    def folder_name(self, kind: str) -> str:
-        """The same command resumes there, and another one goes elsewhere, as does an edited method."""
-        return f"{kind}-{fingerprint_value([self.settings, self.code])[:10]}"
+    def default_dir(self, kind: str) -> Path:
+        return default_run_dir(kind, {**self.settings, "code": self.code})
 
 
 def identity(data: Data, splits: Mapping[int, Split], **more: Any) -> dict[str, Any]:

@@ -10,14 +10,14 @@ import jax
 import numpy as np
 from jax.sharding import Mesh
 
-from gaitav.cluster import meet, raise_shared_fault
+from gaitav.cluster import meet, process_number, raise_shared_fault
 from gaitav.errors import GaitavError
 from gaitav.training.runs import Run
 from gaitav.training.steps import Learner, Progress, TrainState, init_state, score, train_steps
 from gaitav.io.atomic import write_atomically
-from gaitav.io.checkpoints import FINAL, is_checkpoint, latest_checkpoint, load_checkpoint, save_checkpoint
+from gaitav.io.checkpoints import DamagedCheckpointError, FINAL, is_checkpoint, latest_checkpoint, load_checkpoint, save_checkpoint
 from gaitav.io.fingerprint import fingerprint_value
-from gaitav.io.paths import AnyPath
+from gaitav.io.paths import AnyPath, remove_folder
 from gaitav.parallel import local_share, map_runs, replicate, run_mesh, stack_runs, unstack_runs, wave_size
 from gaitav.progress import OnProgress, ignore_progress
 from gaitav.settings import check_settings, setting
@@ -119,7 +119,7 @@ def _finish_runs(
     on_divergence: Callable[[Run, str], None],
 ) -> list[Outcome | str]:
     mesh, execution = mesh or run_mesh(), execution or Execution()
-    outcomes = {run.name: outcome for run in runs if (outcome := _stored_outcome(folder / run.name))}
+    outcomes = {run.name: outcome for run in runs if (outcome := _stored_outcome(folder / run.name, not process_number()))}
     # Runs of like length share a wave, so that few wait for the longest.
     waiting = sorted((run for run in runs if run.name not in outcomes), key=lambda run: -run.steps)
     if len(meet(fingerprint_value([run.name for run in waiting]))) > 1:
@@ -243,24 +243,32 @@ class _Wave:
             save_checkpoint(self.folder / run.name, tree, int(states[lane].step))
 
     def _restore(self) -> None:
-        paths = {
-            lane: path
+        saved = {
+            lane: stored
             for lane, run in enumerate(self.runs)
-            if (path := latest_checkpoint(self.folder / run.name))
+            if (path := latest_checkpoint(self.folder / run.name)) and (stored := _intact(path))
         }
-        if not paths:
+        if not saved:
             return
         states = unstack_runs(self.state)
-        for lane, path in paths.items():
-            stored = load_checkpoint(path)
+        for lane, stored in saved.items():
             states[lane] = jax.tree.unflatten(jax.tree.structure(states[lane]), stored["state"])
             self.progress[lane] = Progress(**jax.tree.map(np.array, stored["progress"]))
         self.state = self.programs.stack(states)
 
 
-def _stored_outcome(folder: AnyPath) -> Outcome | str | None:
-    if is_checkpoint(folder / FINAL):
-        stored = load_checkpoint(folder / FINAL)
+def _intact(path: AnyPath, repair: bool = True) -> dict[str, Any] | None:
+    """A damaged checkpoint is removed, so that its network trains again."""
+    try:
+        return load_checkpoint(path)
+    except DamagedCheckpointError:
+        if repair:
+            remove_folder(path)
+        return None
+
+
+def _stored_outcome(folder: AnyPath, repair: bool = False) -> Outcome | str | None:
+    if is_checkpoint(folder / FINAL) and (stored := _intact(folder / FINAL, repair)):
         return Outcome(Progress(**stored["progress"]), stored["predictions"], folder / FINAL)
     return (folder / _DIVERGED).read_text() if (folder / _DIVERGED).exists() else None
 

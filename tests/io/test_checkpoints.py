@@ -9,7 +9,7 @@ from gaitav.errors import GaitavError
 from gaitav.io import checkpoints
 from gaitav.io.checkpoints import (
     DamagedCheckpointError,
-    discard_checkpoint,
+    remove_folder,
     is_verified,
     latest_checkpoint,
     load_checkpoint,
@@ -76,7 +76,7 @@ def test_a_damaged_one_is_refused_and_can_be_saved_again(path, damage):
     damage(path)
     with pytest.raises(DamagedCheckpointError, match=f"{path} is missing or damaged"):
         load_checkpoint(path)
-    discard_checkpoint(path)
+    remove_folder(path)
     assert latest_checkpoint(path.parent) is None
     save_checkpoint(path.parent, {"value": 7})
     assert load_checkpoint(path) == {"value": 7}
@@ -104,5 +104,5 @@ def test_in_a_bucket_damage_is_told_from_a_lost_connection(bucket, monkeypatch):
     bucket.store.update({k: v.replace(WEIGHTS[:9].tobytes(), bytes(36)) for k, v in bucket.store.items()})
     with pytest.raises(DamagedCheckpointError, match="not what was saved"):
         load_checkpoint(folder / "final")
-    discard_checkpoint(folder / "final")
+    remove_folder(folder / "final")
     assert not bucket.store

@@ -1,0 +1,105 @@
+"""Methods and corpora by name, as the commands take them."""
+
+import dataclasses
+import importlib
+from collections.abc import Mapping
+from typing import Any
+
+import flax.linen as nn
+
+from gaitav.errors import GaitavError
+from gaitav.gait.classifier import Recipe
+from gaitav.gait.joint import PRESETS, Joint
+from gaitav.gait.per_experiment import PerExperiment
+from gaitav.gait.sun import SunNetwork, SunSizes
+from gaitav.io.recordings import Corpus
+from gaitav.methods.base import Method
+from gaitav.methods.plugins import build, import_named
+from gaitav.methods.robust import RobustFace, RobustVoice
+
+__all__ = ["BUILDERS", "RECIPES", "default_methods", "load_corpus", "make_method", "method_configs"]
+
+RECIPES = ("sun", "best", "fast")  # also the ways to train a user's Flax module
+BUILDERS = {
+    "ou_isir": "OuIsir",
+    "banca": "Banca",
+    "ravdess": "Ravdess",
+    "librispeech_london": "LibrispeechLondon",
+    "synthetic_gait": "SyntheticGait",
+    "synthetic_audio_visual": "SyntheticAudioVisual",
+}
+_ROBUST = {"robust_voice": RobustVoice(), "robust_face": RobustFace()}
+
+
+def method_configs(name: str) -> list[Any]:
+    """The dataclasses that hold a built-in method's settings, with its defaults."""
+    if name in PRESETS:
+        return [PRESETS[name].sizes, PRESETS[name].recipe]
+    return {"sun": [SunSizes(), Recipe()], **{each: [method] for each, method in _ROBUST.items()}}.get(name, [])
+
+
+def make_method(
+    name: str, settings: Mapping[str, Any] | None = None, recipe: str = "best", arguments: Mapping[str, Any] | None = None
+) -> Method:
+    """A built-in method, or `package.module:Name` of your own.
+
+    Args:
+      settings: other values for the fields of `method_configs`. Those that it lacks are ignored.
+      recipe: how a Flax module of your own is trained.
+      arguments: for your own class or function.
+    """
+
+    def configs(of: str) -> list[Any]:
+        given = settings or {}
+        return [dataclasses.replace(c, **{n: given[n] for n in vars(c) if n in given}) for c in method_configs(of)]
+
+    if name in _ROBUST:
+        return configs(name)[0]
+    if name in RECIPES:
+        sizes, training = configs(name)
+        return PerExperiment(SunNetwork(sizes), training) if name == "sun" else Joint(sizes, training)
+    if ":" not in name:
+        known = ", ".join([*RECIPES, *_ROBUST])
+        raise GaitavError(f"unknown model {name!r}: name {known}, or your own as package.module:Class")
+    made = build(name, arguments or {})
+    if isinstance(made, nn.Module):
+        sizes, training = configs(recipe)
+        return PerExperiment(made, training) if recipe == "sun" else Joint(sizes, training, made)
+    if not isinstance(made, Method):
+        raise GaitavError(f"the model {name} is a {type(made).__name__}, not a Flax module or a gaitav.Method")
+    return made
+
+
+def default_methods(corpus: Corpus, gait: str = "best", settings: Mapping[str, Any] | None = None) -> list[Method]:
+    """Ours, for each modality that the corpus may hold."""
+    kinds = {kind for each in corpus.recordings for kind in (*each.inputs, *["gait"] * (each.signal is not None))}
+    names = {"gait": gait, "voice": "robust_voice", "face": "robust_face"}
+    return [make_method(name, settings) for modality, name in names.items() if kinds & {modality, "file"}]
+
+
+def load_corpus(
+    name: str, data_dir: Any = None, *, part: str | None = None, model: str = "best", **options: Any
+) -> Corpus:
+    """A corpus of `BUILDERS`, or what `package.module:function` makes of the `data_dir`.
+
+    Args:
+      part: OU-ISIR's.
+      model: the gait model, for which OU-ISIR may add walks to train on.
+      options: `subjects` and `seed` of a synthetic corpus; OU-ISIR's `training_parts`.
+    """
+    synthetic, options = name.startswith("synthetic"), {key: each for key, each in options.items() if each is not None}
+    flags = {"data_dir": data_dir, "part": part, **options}
+    allowed = ("subjects", "seed") if synthetic else ("data_dir", *["part", "training_parts"] * (name == "ou_isir"))
+    if unused := [flag for flag, value in flags.items() if value is not None and flag not in allowed]:
+        flag = f"synthetic_{unused[0]}" if unused[0] in ("subjects", "seed") else unused[0]
+        raise GaitavError(f"--{flag} does not apply to the data set {name}")
+    if ":" in name:
+        if not isinstance(corpus := import_named(name)(*[data_dir] * (data_dir is not None)), Corpus):
+            raise GaitavError(f"{name} gave a {type(corpus).__name__}, not a gaitav.Corpus")
+        return corpus
+    if name not in BUILDERS:
+        raise GaitavError(f"unknown data set {name!r}: name {', '.join(BUILDERS)}, or package.module:function")
+    builder = getattr(importlib.import_module(f"gaitav_datasets.{name}"), BUILDERS[name])
+    if name == "ou_isir":
+        return builder(source_dir=data_dir, config=part).corpus_with(options.get("training_parts"), model)
+    return (builder(**options) if synthetic else builder(source_dir=data_dir)).corpus()
