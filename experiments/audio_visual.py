@@ -13,14 +13,14 @@ from absl import flags
 from experiments import cli
 from gaitav.audio_visual.config import Config
 from gaitav.audio_visual.experiment import plan_experiment, run_experiment
-from gaitav.errors import GaitavError
-from gaitav.io.paths import as_path
-from gaitav.io.runs import default_run_dir
-from gaitav.io.takes import Corpus
 from gaitav.audio_visual.report import summary_tables
+from gaitav.errors import GaitavError
+from gaitav.io.manifest import read_manifest
+from gaitav.io.paths import as_path
+from gaitav.io.recordings import Corpus
+from gaitav.io.runs import default_run_dir
 from gaitav_datasets.banca import Banca
 from gaitav_datasets.librispeech_london import LibrispeechLondon
-from gaitav_datasets.manifest_audio_visual import ManifestAudioVisual
 from gaitav_datasets.ravdess import Ravdess
 from gaitav_datasets.synthetic_audio_visual import SyntheticAudioVisual
 
@@ -38,7 +38,7 @@ def define_flags() -> None:
 def load_corpus() -> Corpus:
     if FLAGS.manifest is not None:
         cli.refuse_flags(["dataset", "data_dir", "synthetic_subjects", "synthetic_seed"], "a manifest")
-        return ManifestAudioVisual(manifest=FLAGS.manifest).corpus()
+        return read_manifest(FLAGS.manifest)
     if FLAGS.dataset in CORPORA:
         cli.refuse_flags(["synthetic_subjects", "synthetic_seed"], f"the data set {FLAGS.dataset}")
         return CORPORA[FLAGS.dataset](source_dir=FLAGS.data_dir).corpus()

@@ -17,9 +17,9 @@ from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
 from gaitav.errors import GaitavError
+from gaitav.evaluation.platt import Sigmoid, fit_sigmoid
 from gaitav.kernels import gram_matrix, kernel_product
 from gaitav.parallel import usable_cores
-from gaitav.evaluation.platt import Sigmoid, fit_sigmoid
 
 __all__ = [
     "MAX_EXAMPLES",

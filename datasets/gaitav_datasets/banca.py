@@ -7,5 +7,5 @@ __all__ = ["Banca"]
 
 
 class Banca(FolderBuilder):
-    DESCRIPTION = "BANCA, English part, with the paper's sessions and subjects drawn at random."
+    DESCRIPTION = "BANCA, English part, with the paper's sessions and subjects drawn at random"
     _list = staticmethod(list_banca)

@@ -1,7 +1,6 @@
 """Real voices paired with other people's real faces."""
 
 from gaitav.io.librispeech_london import NOISE_FILES, ROOM_FILES, list_librispeech_london
-from gaitav.io.takes import Corpus
 from gaitav_datasets.audio_visual import FolderBuilder
 
 __all__ = ["LibrispeechLondon"]
@@ -10,10 +9,7 @@ __all__ = ["LibrispeechLondon"]
 class LibrispeechLondon(FolderBuilder):
     DESCRIPTION = (
         "LibriSpeech voices with London Set faces. The pairs are artificial, "
-        "which makes the modalities' errors independent and flatters fusion."
+        "which makes the modalities' errors independent and flatters fusion"
     )
     _list = staticmethod(list_librispeech_london)
-
-    def corpus(self) -> Corpus:
-        noises, rooms = (tuple(self.folder / name for name in names) for names in (NOISE_FILES, ROOM_FILES))
-        return super().corpus()._replace(noise_files=noises, room_files=rooms)
+    SOUNDS = (("noise_files", NOISE_FILES), ("room_files", ROOM_FILES))

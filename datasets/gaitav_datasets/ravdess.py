@@ -7,7 +7,5 @@ __all__ = ["Ravdess"]
 
 
 class Ravdess(FolderBuilder):
-    DESCRIPTION = (
-        "RAVDESS acted speech (Livingstone and Russo 2018), with its two statements as the sessions."
-    )
+    DESCRIPTION = "RAVDESS acted speech (Livingstone and Russo 2018), with its two statements as the sessions"
     _list = staticmethod(list_ravdess)

@@ -7,7 +7,7 @@ import numpy as np
 
 from gaitav.audio import synthetic as voices
 from gaitav.io.fingerprint import fingerprint_files, fingerprint_value
-from gaitav.io.takes import IMAGES_PER_FILE, SAMPLE_RATE, Media, Recording
+from gaitav.io.takes import IMAGES_PER_FILE, SAMPLE_RATE, Source
 from gaitav.vision import synthetic as faces
 from gaitav_datasets.audio_visual import AudioVisualBuilder
 
@@ -17,7 +17,7 @@ _SESSIONS = ("train", "test")
 
 
 class SyntheticAudioVisual(AudioVisualBuilder):
-    DESCRIPTION = "SYNTHETIC voices and drawn faces: these figures describe no real people."
+    DESCRIPTION = "SYNTHETIC voices and drawn faces: these figures describe no real people"
     synthetic = True
 
     def __init__(
@@ -30,8 +30,8 @@ class SyntheticAudioVisual(AudioVisualBuilder):
         **kwargs: Any,
     ) -> None:
         self._seconds, self._images, self._seed = seconds, images, seed
-        self.recordings = [
-            Recording(f"synthetic{subject:03}_{session}", f"synthetic{subject:03}", subject % 2 == 1, session)
+        self._sources = [
+            Source(f"synthetic{subject:03}_{session}", f"synthetic{subject:03}", subject % 2 == 1, session)
             for subject in range(subjects)
             for session in _SESSIONS
         ]
@@ -40,10 +40,13 @@ class SyntheticAudioVisual(AudioVisualBuilder):
             fingerprint=fingerprint_value([simulators, subjects, seconds, images, seed]), **kwargs
         )
 
-    def _load(self, index: int) -> Media:
-        male = self.recordings[index].male
+    def _load(self, index: int) -> tuple[np.ndarray, list[np.ndarray]]:
+        male = self._sources[index].male
         person = np.random.default_rng([self._seed, 0, index // len(_SESSIONS)])
         voice, looks = voices.draw_voice(person, male), faces.draw_looks(person, male)
         take = np.random.default_rng([self._seed, 1, index])
         waveform = voices.speak(take, voice, self._seconds, SAMPLE_RATE)
-        return Media(waveform, [faces.photograph(take, looks) for _ in range(self._images)])
+        return waveform, [faces.photograph(take, looks) for _ in range(self._images)]
+
+    def _holds(self, source: Source) -> tuple[bool, bool]:
+        return self._seconds > 0, self._images > 0

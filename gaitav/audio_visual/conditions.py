@@ -1,8 +1,8 @@
 """The degraded and adverse conditions, for a corpus that has the controlled one alone."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,10 +10,10 @@ from gaitav.audio.degrade import ROOM_SNR_DB, generated_noise, generated_room, n
 from gaitav.errors import GaitavError
 from gaitav.io.fingerprint import fingerprint_files, fingerprint_value
 from gaitav.io.media import read_audio
-from gaitav.io.takes import SAMPLE_RATE, Corpus, Media, Recording
+from gaitav.io.takes import SAMPLE_RATE
 from gaitav.vision.degrade import poor_camera, poor_light
 
-__all__ = ["Simulation", "load_simulation", "needs_simulation", "simulate", "takes"]
+__all__ = ["Simulation", "load_simulation", "simulate"]
 
 
 class Simulation(NamedTuple):
@@ -21,10 +21,6 @@ class Simulation(NamedTuple):
     rooms: Sequence[np.ndarray]
     seed: int
     files: dict[str, list[dict[str, str]]]  # under "noises" and "rooms", each file's name and fingerprint
-
-
-def needs_simulation(corpus: Corpus) -> bool:
-    return all(recording.condition == "controlled" for recording in corpus.recordings)
 
 
 def load_simulation(
@@ -51,28 +47,15 @@ def _read_sound(path: Path) -> np.ndarray:
 
 
 def simulate(
-    simulation: Simulation, name: str, media: Media, condition: str, adverse_snr_db: float = ROOM_SNR_DB
-) -> Media:
-    """A recording in the "degraded" or "adverse" condition. The seed and the name alone decide the result."""
+    simulation: Simulation, name: str, inputs: Mapping[str, Any], condition: str, snr_db: float = ROOM_SNR_DB
+) -> dict[str, Any]:
+    """A recording's loaded inputs, "degraded", or "adverse" at `snr_db`. The seed and the name alone decide them."""
     key = int(fingerprint_value([simulation.seed, name, condition]), 16)
     for_sound, for_images = np.random.default_rng(key).spawn(2)
-    waveform = media.waveform
+    waveform = inputs.get("voice", np.zeros(0, np.float32))
     if len(waveform) and condition == "degraded":
         waveform = poor_microphone(for_sound, waveform, SAMPLE_RATE, simulation.noises)
     elif len(waveform):
-        waveform = noisy_room(for_sound, waveform, simulation.noises, simulation.rooms, adverse_snr_db)
+        waveform = noisy_room(for_sound, waveform, simulation.noises, simulation.rooms, snr_db)
     spoil = {"degraded": poor_camera, "adverse": poor_light}[condition]
-    return Media(waveform, [spoil(for_images, image) for image in media.images])
-
-
-def takes(corpus: Corpus, simulation: Simulation | None) -> Iterator[tuple[Recording, Media]]:
-    """Every recording, and with a simulation each of the test session's again in the two other conditions."""
-    recordings = {recording.name: recording for recording in corpus.recordings}
-    for name, media in corpus.media():
-        yield recordings[name], media
-        if simulation and recordings[name].session == "test":
-            for condition in ("degraded", "adverse"):
-                yield (
-                    recordings[name]._replace(condition=condition),
-                    simulate(simulation, name, media, condition),
-                )
+    return {"voice": waveform, "face": [spoil(for_images, image) for image in inputs.get("face", [])]}

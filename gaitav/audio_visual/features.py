@@ -1,40 +1,45 @@
 """Each recording's voiced frames and face crops, computed once for all draws and systems."""
 
+import contextlib
+import dataclasses
 import functools
-import itertools
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
 
 from gaitav import audio
-from gaitav.audio_visual.robust import Evidence
-from gaitav.audio_visual.robust_face import crop_head, face_evidence
-from gaitav.audio_visual.robust_training import face_views, voice_views
-from gaitav.audio_visual.robust_voice import voice_evidence
-from gaitav.io.takes import IMAGES_PER_FILE, SAMPLE_RATE, Media, Recording
+from gaitav.audio_visual.conditions import Simulation, simulate
+from gaitav.audio_visual.protocol import serves
+from gaitav.audio_visual.robust_face import crop_head
+from gaitav.audio_visual.sessions import digests_of, load_inputs
+from gaitav.audio_visual.systems import METHODS
+from gaitav.errors import GaitavError
+from gaitav.inputs.takes import refuse_copies
+from gaitav.io.recordings import Recording
+from gaitav.io.takes import CONDITIONS, IMAGES_PER_FILE, SAMPLE_RATE
 from gaitav.parallel import usable_cores
-from gaitav.vision import CROP_SHAPE, Face, find_face
+from gaitav.progress import OnProgress, ignore_progress
+from gaitav.vision import CROP_SHAPE, find_face
 
-__all__ = ["FRAMES_PER_FILE", "Features", "compute_features"]
+__all__ = ["FRAMES_PER_FILE", "Features", "compute_features", "face_pixels", "voiced_frames"]
 
 FRAMES_PER_FILE = 130  # 1.3 s
-_CHUNK = 32  # recordings in memory at a time
+_OF_FACES = {"face", "robust_face"}
 
 
 class Features(NamedTuple):
-    """A row for each recording, in order of name and condition."""
+    """A row for each recording, in order of name, and for each of its simulated conditions."""
 
     recordings: Sequence[Recording]
     blocks: dict[str, np.ndarray]
     """By name, (recordings, frames or images, values), with NaN where there is no voiced frame or no face."""
     images: np.ndarray
     """How many images each recording has, with a face or without."""
-    views: Mapping[str, Sequence[Sequence[Evidence]]] = MappingProxyType({})
-    """For "robust_voice" and "robust_face": a test recording's one view, or all of a training recording's."""
+    prepared: Mapping[str, Sequence[Any]] = {}
+    """For each of `METHODS`, what its `prepare` gives, or None where there is nothing to judge."""
 
 
 def _cepstra(function: Callable, count: int, waveform: Any, sample_rate: int, length: Any) -> Any:
@@ -66,67 +71,73 @@ def _analyse(waveform: Any, sample_rate: int, length: Any, names: tuple[str, ...
     return track.voiced, {name: blocks[name] for name in names}
 
 
+def voiced_frames(waveform: np.ndarray, names: Collection[str]) -> dict[str, np.ndarray]:
+    """The named blocks of the first 130 voiced frames."""
+    ((voiced, blocks),) = audio.extract(
+        _analyse, [waveform], SAMPLE_RATE, batch_size=1, names=tuple(sorted(names))
+    )
+    return {name: frames[voiced][:FRAMES_PER_FILE] for name, frames in blocks.items()}
+
+
+def face_pixels(crops: Sequence[np.ndarray]) -> np.ndarray:
+    """A row for each crop, with zero mean and unit variance, so that exposure is not a feature."""
+    rows = [(crop - crop.mean()) / max(crop.std(), 1e-6) for crop in crops]
+    return np.array(rows, np.float32).reshape(-1, np.prod(CROP_SHAPE))
+
+
 def _padded(rows: np.ndarray, count: int) -> np.ndarray:
-    return np.pad(rows[:count], [(0, max(0, count - len(rows))), (0, 0)], constant_values=np.nan)
+    return np.pad(rows, [(0, count - len(rows)), (0, 0)], constant_values=np.nan)
 
 
-def _voiced_frames(waveforms: list[np.ndarray], names: tuple[str, ...]) -> list[dict[str, np.ndarray]]:
-    return [
-        {name: _padded(frames[voiced], FRAMES_PER_FILE) for name, frames in blocks.items()}
-        for voiced, blocks in audio.extract(_analyse, waveforms, SAMPLE_RATE, names=names)
-    ]
-
-
-def _face_pixels(faces: Sequence[Face | None]) -> np.ndarray:
-    """Each crop has zero mean and unit variance, so that exposure is not a feature."""
-    pixels = np.full((IMAGES_PER_FILE, np.prod(CROP_SHAPE)), np.nan, np.float32)
-    for row, face in zip(pixels, faces, strict=False):
-        if face:
-            row[:] = (face.crop.ravel() - face.crop.mean()) / max(face.crop.std(), 1e-6)
-    return pixels
-
-
-def _faces_and_views(names: Collection[str], recording: Recording, media: Media) -> dict[str, Any]:
-    """All but the paper's voice features. Faces are found once, for the paper's systems and ours."""
-    found: dict[str, Any] = {}
-    trains = recording.session == "train"
-    images = media.images[:IMAGES_PER_FILE] if "face" in names or "robust_face" in names else []
-    faces = list(map(find_face, images))
+def _row(recording: Recording, inputs: Mapping[str, Any], names: Collection[str]) -> dict[str, Any]:
+    """Faces are found once, for the paper's systems and ours."""
+    waveform, images = inputs.get("voice", np.zeros(0, np.float32)), inputs.get("face", [])
+    faces = [(image, face) for image in images if (face := find_face(image))]
+    row: dict[str, Any] = {"recording": recording, "images": len(images)}
     if "face" in names:
-        found["face"] = _face_pixels(faces)
-    if "robust_face" in names:
-        heads = [crop_head(image, face.eyes) for image, face in zip(images, faces, strict=True) if face]
-        found["robust_face"] = face_views(heads) if trains else [face_evidence(heads)]
-    if "robust_voice" in names:
-        found["robust_voice"] = voice_views(media.waveform) if trains else [voice_evidence(media.waveform)]
-    return found
+        row["face"] = _padded(face_pixels([face.crop for _, face in faces]), IMAGES_PER_FILE)
+    if of_voice := set(names) - {"face", *METHODS}:
+        row |= {
+            name: _padded(rows, FRAMES_PER_FILE) for name, rows in voiced_frames(waveform, of_voice).items()
+        }
+    for name in METHODS.keys() & names:
+        method = METHODS[name] if serves(recording, "train") else METHODS[name].for_prediction()
+        content = [crop_head(image, face.eyes) for image, face in faces] if name in _OF_FACES else waveform
+        with contextlib.suppress(GaitavError):  # there is nothing to judge
+            row[name] = method.prepare(content)
+    return row
 
 
 def compute_features(
-    takes: Iterable[tuple[Recording, Media]],
+    recordings: Sequence[Recording],
     names: Collection[str],
-    on_analysed: Callable[[int], None] = lambda count: None,
+    simulation: Simulation | None = None,
+    on_progress: OnProgress = ignore_progress,
 ) -> Features:
-    """The named views, and blocks: "face", "f0", "formants", or cepstra such as "plp19", with "plp19_deltas"."""
-    view_names = set(names) & {"robust_voice", "robust_face"}
-    block_names = set(names) - view_names
-    voice_names = tuple(sorted(block_names - {"face"}))
-    found: dict[Recording, dict[str, Any]] = {}
-    images = {}
-    takes = iter(takes)
+    """`names` are of `METHODS`, and of blocks: "face", "f0", "formants", or cepstra such as "plp19_deltas".
+
+    With a simulation, each recording of the test session comes again in the two other conditions.
+    """
+    modalities = {"face" if name in _OF_FACES else "voice" for name in names}
+
+    def analyse(recording: Recording) -> tuple[list[int], list[dict[str, Any]]]:
+        inputs = load_inputs(recording, modalities)
+        rows = [_row(recording, inputs, names)]
+        if simulation and serves(recording, "test"):
+            for condition in CONDITIONS[1:]:
+                twin = dataclasses.replace(recording, facts={"session": "test", "condition": condition})
+                rows.append(_row(twin, simulate(simulation, recording.name, inputs, condition), names))
+        return digests_of(inputs), rows
+
+    recordings, digests, rows = sorted(recordings, key=lambda recording: recording.name), [], []
     with ThreadPoolExecutor(usable_cores()) as pool:
-        while chunk := dict(itertools.islice(takes, _CHUNK)):
-            analysed = pool.map(functools.partial(_faces_and_views, names), chunk, chunk.values())
-            found.update(zip(chunk, analysed, strict=True))
-            images.update({r: min(len(media.images), IMAGES_PER_FILE) for r, media in chunk.items()})
-            if voice_names:
-                voices = _voiced_frames([media.waveform for media in chunk.values()], voice_names)
-                for recording, voice in zip(chunk, voices, strict=True):
-                    found[recording].update(voice)
-            on_analysed(len(found))
-    recordings = sorted(found)
-    blocks = {
-        name: np.stack([found[recording].pop(name) for recording in recordings]) for name in block_names
-    }
-    views = {name: [found[recording][name] for recording in recordings] for name in view_names}
-    return Features(recordings, blocks, np.array([images[recording] for recording in recordings]), views)
+        for digested, analysed in pool.map(analyse, recordings):
+            digests.append(digested)
+            rows += analysed
+            on_progress(len(digests), len(recordings))
+    refuse_copies(zip(recordings, digests, strict=True))
+    blocks = {name: np.stack([row.pop(name) for row in rows]) for name in names if name not in METHODS}
+    prepared = {name: [row.get(name) for row in rows] for name in METHODS if name in names}
+    return Features(
+        [row["recording"] for row in rows], blocks, np.array([row["images"] for row in rows]), prepared
+    )

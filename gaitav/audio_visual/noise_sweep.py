@@ -1,59 +1,72 @@
 """`robust` in the adverse condition, with its noise turned down and up."""
 
+import contextlib
 from collections import defaultdict
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 
 from gaitav.audio_visual.conditions import Simulation, simulate
-from gaitav.audio_visual.features import Features
-from gaitav.audio_visual.predict import Outcome
-from gaitav.audio_visual.robust import probability
-from gaitav.audio_visual.robust_voice import voice_evidence
-from gaitav.audio_visual.unknown import accuracy_interval, unknown_files
+from gaitav.audio_visual.predict import Outcome, method_probabilities
+from gaitav.audio_visual.scores import accuracy_interval
+from gaitav.audio_visual.sessions import load_inputs
+from gaitav.audio_visual.systems import METHODS
+from gaitav.errors import GaitavError
+from gaitav.evaluation.metrics import two_classes
+from gaitav.evaluation.predictions import joined
+from gaitav.evaluation.summary import summarise_predictions
 from gaitav.fusion import bayes_rule
-from gaitav.io.takes import Corpus
-from gaitav.progress import OnProgress, ignore_progress
+from gaitav.io.recordings import Corpus, Recording
+from gaitav.parallel import usable_cores
+from gaitav.progress import OnProgress
 
 __all__ = ["SNR_DB", "sweep_noise"]
 
 SNR_DB = (20.0, 10.0, 5.0, 0.0, -5.0)
+_VOICE = "robust_voice"
 
 
 def sweep_noise(
-    corpus: Corpus,
-    simulation: Simulation,
-    features: Features,
-    outcomes: Sequence[Outcome],
-    on_progress: OnProgress = ignore_progress,
+    corpus: Corpus, simulation: Simulation, outcomes: Sequence[Outcome], on_progress: OnProgress
 ) -> dict[str, Any]:
-    """`snr_db`, and under `accuracy[system]` an interval for each level, on unknown subjects.
+    """`snr_db`, and for each level the unknown subjects' `scores[system]`, and their `accuracy[system]` alone.
 
     A file keeps its room, its stretch of noise and its pictures at every level, and no model is trained anew.
     """
-    files = [unknown_files(features, outcome.draw, "adverse") for outcome in outcomes]
-    needed = {recording.name for _, recordings in files for recording in recordings}
-    heard = {}
-    for name, media in corpus.media():
-        if name in needed:
-            noisy = (simulate(simulation, name, media._replace(images=[]), "adverse", snr) for snr in SNR_DB)
-            heard[name] = [voice_evidence(take.waveform) for take in noisy]
-            on_progress(len(heard), len(needed))
 
-    accuracy = defaultdict(list)
-    for level in range(len(SNR_DB)):
+    def hear(recording: Recording) -> dict[tuple[str, float], Any]:
+        clean, prepared = load_inputs(recording, ["voice"]), {}
+        for snr in SNR_DB:
+            noisy = simulate(simulation, recording.name, clean, "adverse", snr)["voice"]
+            with contextlib.suppress(GaitavError):  # there is nothing to judge
+                prepared[recording.name, snr] = METHODS[_VOICE].for_prediction().prepare(noisy)
+        return prepared
+
+    tested = [outcome.predictions[_VOICE, "adverse", "unknown"] for outcome in outcomes]
+    needed, heard = set(joined(tested).recording), {}
+    with ThreadPoolExecutor(usable_cores()) as pool:
+        for done, prepared in enumerate(
+            pool.map(hear, [r for r in corpus.recordings if r.name in needed]), 1
+        ):
+            heard |= prepared
+            on_progress(done, len(needed))
+
+    scores = defaultdict(list)
+    for snr in SNR_DB:
         draws = defaultdict(list)
-        for outcome, (unknown, recordings) in zip(outcomes, files, strict=True):
-            voice = np.array(
-                [probability(outcome.models["robust_voice"], heard[r.name][level]) for r in recordings]
-            )
-            judged = {"robust_voice": voice}
-            if "robust" in outcome.predictions:
-                face = outcome.predictions["robust_face"]["adverse"].files[unknown]
-                judged.update(robust_face=face, robust=bayes_rule(np.column_stack([voice, face])))
+        for outcome, files in zip(outcomes, tested, strict=True):
+            voices = [heard.get((name, snr)) for name in files.recording]
+            judged = {_VOICE: method_probabilities(_VOICE, outcome.models[_VOICE], voices)}
+            if ("robust", "adverse") in outcome.tuned:
+                judged["robust_face"] = outcome.predictions["robust_face", "adverse", "unknown"].answers[:, 1]
+                judged["robust"] = bayes_rule(np.column_stack([*judged.values()]))
             for system, probabilities in judged.items():
-                draws[system].append((outcome.draw, recordings, probabilities))
-        for system, judged_draws in draws.items():
-            accuracy[system].append(accuracy_interval(judged_draws))
-    return {"snr_db": SNR_DB, "accuracy": dict(accuracy)}
+                draws[system].append(files._replace(answers=two_classes(probabilities)))
+        for system, parts in draws.items():
+            scores[system].append(summarise_predictions(joined(parts)))
+    accuracy = {
+        name: [accuracy_interval(at["recording"]) for at in levels] for name, levels in scores.items()
+    }
+    return {"snr_db": SNR_DB, "accuracy": accuracy, "scores": dict(scores)}

@@ -23,13 +23,13 @@ class Bar(NamedTuple):
 
 
 def nested_bars(panels: Mapping[str, Sequence[Bar]], wide: str, narrow: str) -> Figure:
-    """A panel for each condition. `wide` and `narrow` say what the two bars of a system stand for."""
+    """A panel for each title. `wide` and `narrow` say what the two bars of a system stand for."""
     bars = [bar for panel in panels.values() for bar in panel]
     lowest = min(min(bar.wide["mean"], bar.narrow["mean"] - (bar.narrow["std"] or 0)) for bar in bars)
     width = max(2.6, 0.42 * len(bars) / len(panels) + 0.5)
     longest = max(len(bar.label) for bar in bars)
     figure, all_axes = new_figure(1, len(panels), (width, 3.2 + 0.04 * longest))
-    for axes, (condition, panel) in zip(all_axes, panels.items(), strict=True):
+    for axes, (title, panel) in zip(all_axes, panels.items(), strict=True):
         for place, bar in enumerate(panel):
             colour, top = _KIND_COLOURS[bar.kind], 100 * bar.narrow["mean"]
             spread = 100 * (bar.narrow["std"] or 0)
@@ -42,7 +42,7 @@ def nested_bars(panels: Mapping[str, Sequence[Bar]], wide: str, narrow: str) -> 
         )
         axes.set_yticks(range(0, 101, 10))
         axes.set_ylim(max(0, min(50, 10 * np.floor(10 * lowest - 0.2))), 106)
-        axes.set_title(condition.capitalize(), fontsize=11)
+        axes.set_title(title, fontsize=11)
         axes.axhline(50, color="0.3", linewidth=0.6, linestyle=":")
     all_axes[0].set_ylabel("Accuracy (%)")
     keys = [
@@ -62,7 +62,9 @@ def noise_curves(snr_db: Sequence[float], curves: Mapping[str, tuple[str, Sequen
         )
         axes.plot(snr_db, mean, "o-", color=_KIND_COLOURS[kind], markersize=4, label=label)
         axes.fill_between(snr_db, low, high, color=_KIND_COLOURS[kind], alpha=0.12, linewidth=0)
-    axes.set(xlabel="Speech over noise (dB)", ylabel="Accuracy (%)", xticks=snr_db)
+    axes.set(
+        title="Adverse (simulated)", xlabel="Speech over noise (dB)", ylabel="Accuracy (%)", xticks=snr_db
+    )
     axes.set_ylim(top=101)
     axes.invert_xaxis()
     axes.legend(loc="lower left", frameon=False, fontsize=9)

@@ -1,42 +1,38 @@
 """One draw: trains each system, tunes it for each condition, and fuses the modalities."""
 
 import itertools
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gaitav import svm
 from gaitav.audio_visual.features import Features
-from gaitav.audio_visual.protocol import Draw, role_mask
-from gaitav.audio_visual.robust import RobustModel, probability
-from gaitav.audio_visual.robust_training import FACE, VOICE, fit_views
-from gaitav.audio_visual.systems import ROBUST, SYSTEMS, Fusion, MeanSystem, SvmSystem, fusions
+from gaitav.audio_visual.protocol import Draw, conditions_of, role_mask
+from gaitav.audio_visual.systems import METHODS, SYSTEMS, MeanSystem, SvmSystem, fusions
 from gaitav.errors import GaitavError
+from gaitav.evaluation.metrics import two_classes
+from gaitav.evaluation.predictions import Key, Predictions
 from gaitav.fusion import RULES, bayes_rule, fuse, sum_rule, tune_weight
-from gaitav.io.takes import CONDITIONS
 from gaitav.spans import thinned
+from gaitav.targets import GENDER
 
-__all__ = ["Outcome", "Prediction", "conditions_of", "examples", "predict_draw"]
-
-
-class Prediction(NamedTuple):
-    """A system's probabilities of "male" on the test recordings of one condition. NaN is no evidence."""
-
-    files: np.ndarray
-    instances: np.ndarray | None  # (recordings, frames or images); fusions and `robust` have none
-    tuned: dict[str, float]  # what the development set chose
+__all__ = ["Outcome", "examples", "method_probabilities", "predict_draw"]
 
 
 class Outcome(NamedTuple):
     draw: Draw
-    predictions: dict[str, dict[str, Prediction]]  # by system, then condition
+    # For the paper's single systems, `extra` has each file's "instances" (frames or images), and which are "counted".
+    predictions: dict[Key, Predictions]
+    tuned: dict[tuple[str, str], dict[str, float]]  # by system and condition, what the development set chose
     projections: dict[str, svm.Projection]  # by system
-    models: dict[str, RobustModel]  # by system
+    models: dict[str, Any]  # what each of `METHODS` learned
 
 
-def conditions_of(features: Features) -> list[str]:
-    return [name for name in CONDITIONS if any(r.condition == name for r in features.recordings)]
+def _people(features: Features, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Whether each of these recordings is a man's, and whose it is."""
+    subjects = [recording.subject for recording in features.recordings]
+    return (GENDER.values(subjects) == 1)[rows], np.array([subject.id for subject in subjects])[rows]
 
 
 def examples(features: Features, system: SvmSystem, mask: np.ndarray) -> tuple[svm.Examples, np.ndarray]:
@@ -44,60 +40,79 @@ def examples(features: Features, system: SvmSystem, mask: np.ndarray) -> tuple[s
     values = np.concatenate([features.blocks[name][mask] for name in system.blocks], axis=-1)
     filled = ~np.isnan(values[..., 0])
     owners = np.flatnonzero(mask)[np.nonzero(filled)[0]]
-    labels, subjects = map(np.array, zip(*((r.male, r.subject) for r in features.recordings), strict=True))
-    return svm.Examples(values[filled], labels[owners], subjects[owners]), filled
+    return svm.Examples(values[filled], *_people(features, owners)), filled
 
 
-def _fit(features: Features, name: str, draw: Draw, grid: svm.Grid) -> dict[str, svm.Classifier]:
-    system = SYSTEMS[name]
-    assert isinstance(system, SvmSystem)
-    train, _ = examples(features, system, role_mask(features.recordings, draw, "train"))
-    # Neighbouring frames overlap, so even thinning loses little.
-    train = svm.Examples(*(thinned(column, svm.MAX_EXAMPLES) for column in train))
-    development = {
-        condition: examples(features, system, role_mask(features.recordings, draw, "development", condition))[
-            0
-        ]
-        for condition in conditions_of(features)
-    }
+def method_probabilities(name: str, learned: Any, prepared: Sequence[Any]) -> np.ndarray:
+    """Of "male", by one of `METHODS`; NaN where nothing was prepared."""
+    judged = (METHODS[name].predict(learned, [each], GENDER)[0, 1] if each else np.nan for each in prepared)
+    return np.fromiter(judged, float)
+
+
+def _fit(features: Features, name: str, draw: Draw, grid: svm.Grid) -> Any:
+    """What a method learned, or an SVM for each condition."""
+    system, trains = SYSTEMS[name], role_mask(features.recordings, draw, "train")
     try:
+        if not isinstance(system, SvmSystem):
+            trains &= np.array([each is not None for each in features.prepared[name]])
+            prepared = list(itertools.compress(features.prepared[name], trains))
+            return METHODS[name].learn(prepared, *_people(features, trains), GENDER)
+        # Neighbouring frames overlap, so even thinning loses little.
+        train = svm.Examples(
+            *(thinned(each, svm.MAX_EXAMPLES) for each in examples(features, system, trains)[0])
+        )
+        masks = {
+            c: role_mask(features.recordings, draw, "development", c)
+            for c in conditions_of(features.recordings)
+        }
+        development = {condition: examples(features, system, mask)[0] for condition, mask in masks.items()}
         return svm.fit(train, development, grid, system.fit_projection)
     except GaitavError as error:
         evidence = "voiced speech" if system.modality == "audio" else "a face"
         raise GaitavError(f"{name}, seed {draw.seed}, on the recordings with {evidence}: {error}") from error
 
 
-def _fit_robust(features: Features, name: str, draw: Draw) -> RobustModel:
-    mask = role_mask(features.recordings, draw, "train")
-    views = list(itertools.compress(features.views[name], mask))
-    recordings = list(itertools.compress(features.recordings, mask))
-    recipe = VOICE if ROBUST[name].modality == "audio" else FACE
-    try:
-        return fit_views(views, [r.male for r in recordings], [r.subject for r in recordings], recipe)
-    except GaitavError as error:
-        raise GaitavError(f"{name}, seed {draw.seed}: {error}") from error
+def _counted(instances: np.ndarray, modality: str, images: np.ndarray) -> np.ndarray:
+    """Every image counts, with a face or without; every voiced frame does, and for a mute file all 130."""
+    if modality == "visual":
+        return np.arange(instances.shape[1]) < np.maximum(images, 1)[:, None]
+    return ~np.isnan(instances) | np.isnan(instances).all(axis=1, keepdims=True)
 
 
-def _robust_probabilities(
-    features: Features, models: dict[str, RobustModel], test: np.ndarray
-) -> dict[str, np.ndarray]:
-    files = {
-        name: np.array(
-            [probability(model, view) for (view,) in itertools.compress(features.views[name], test)]
-        )
-        for name, model in models.items()
-    }
-    return {**files, "robust": bayes_rule(np.column_stack([*files.values()]))} if len(files) > 1 else files
-
-
-def _fused(
-    fusion: Fusion, instances: dict[str, np.ndarray], labels: np.ndarray, tuning: np.ndarray
-) -> Prediction:
-    rule = RULES[fusion.rule]
-    voice, face = rule(instances[fusion.audio]), rule(instances[fusion.visual])
-    weight = tune_weight(voice[tuning], face[tuning], labels[tuning], rule) if fusion.tuned else 0.5
-    fused = fuse(voice[~tuning], face[~tuning], rule, weight)
-    return Prediction(fused, None, {"audio_weight": weight} if fusion.tuned else {})
+def _judge(
+    features: Features, systems: Sequence[str], fitted: dict[str, Any], draw: Draw, condition: str
+) -> Iterator[tuple[str, np.ndarray, dict[str, np.ndarray], dict[str, float]]]:
+    """Each system's name, its probabilities of "male" for the test files, their `extra`, and what was tuned."""
+    development, test = (
+        role_mask(features.recordings, draw, role, condition) for role in ("development", "test")
+    )
+    held_out, instances, ours = development | test, dict[str, np.ndarray](), []
+    tuning, (labels, _) = development[held_out], _people(features, development)
+    for name in systems:
+        system, tuned = SYSTEMS[name], {}
+        if isinstance(system, MeanSystem):
+            instances[name] = sum_rule(np.stack([instances[part] for part in system.parts], axis=-1))
+        elif isinstance(system, SvmSystem):
+            classifier, (scored, filled) = fitted[name][condition], examples(features, system, held_out)
+            instances[name] = np.full(filled.shape, np.nan)
+            instances[name][filled] = svm.probability(classifier, scored.features)
+            tuned = {"C": classifier.cost, "relative_gamma": classifier.relative_gamma}
+        if name in instances:
+            tested = instances[name][~tuning]
+            counted = _counted(tested, system.modality, features.images[test])
+            yield name, sum_rule(tested), {"instances": tested, "counted": counted}, tuned
+        elif name in METHODS:
+            prepared = list(itertools.compress(features.prepared[name], test))
+            ours.append(method_probabilities(name, fitted[name], prepared))
+            yield name, ours[-1], {}, {}
+        else:
+            yield name, bayes_rule(np.column_stack(ours)), {}, {}
+    for fusion in fusions(systems):
+        rule = RULES[fusion.rule]
+        voice, face = rule(instances[fusion.audio]), rule(instances[fusion.visual])
+        weight = tune_weight(voice[tuning], face[tuning], labels, rule) if fusion.tuned else 0.5
+        tuned = {"audio_weight": weight} if fusion.tuned else {}
+        yield fusion.name, fuse(voice[~tuning], face[~tuning], rule, weight), {}, tuned
 
 
 def predict_draw(
@@ -108,40 +123,29 @@ def predict_draw(
     on_trained: Callable[[], object] = lambda: None,
 ) -> Outcome:
     """Runs `systems`, as `select_systems` orders them, and their fusions. `on_trained` is called after each."""
-    classifiers, models = {}, {}
+    fitted = {}
     for name in systems:
-        if isinstance(SYSTEMS[name], SvmSystem):
-            classifiers[name] = _fit(features, name, draw, grid)
-        elif name in features.views:
-            models[name] = _fit_robust(features, name, draw)
+        if name in METHODS or isinstance(SYSTEMS[name], SvmSystem):
+            fitted[name] = _fit(features, name, draw, grid)
         on_trained()
-
-    predictions: dict[str, dict[str, Prediction]] = {}
-    for condition in conditions_of(features):
-        development, test = (
-            role_mask(features.recordings, draw, r, condition) for r in ("development", "test")
+    projections = {name: by["controlled"].projection for name, by in fitted.items() if name not in METHODS}
+    outcome = Outcome(draw, {}, {}, projections, {name: fitted[name] for name in METHODS if name in fitted})
+    for condition in conditions_of(features.recordings):
+        test = role_mask(features.recordings, draw, "test", condition)
+        (male, subjects), seeds = _people(features, test), np.full(test.sum(), draw.seed)
+        columns = (
+            seeds,
+            seeds,
+            subjects,
+            np.array([r.name for r in features.recordings])[test],
+            male.astype(float),
         )
-        held_out = development | test
-        tuning = development[held_out]
-        instances: dict[str, np.ndarray] = {}
-        robust = _robust_probabilities(features, models, test)
-        for name in systems:
-            system, tuned = SYSTEMS[name], {}
-            if name in ROBUST:
-                predictions.setdefault(name, {})[condition] = Prediction(robust[name], None, {})
-                continue
-            if isinstance(system, MeanSystem):
-                instances[name] = sum_rule(np.stack([instances[part] for part in system.parts], axis=-1))
-            elif isinstance(system, SvmSystem):
-                classifier = classifiers[name][condition]
-                scored, filled = examples(features, system, held_out)
-                instances[name] = np.full(filled.shape, np.nan)
-                instances[name][filled] = svm.probability(classifier, scored.features)
-                tuned = {"C": classifier.cost, "relative_gamma": classifier.relative_gamma}
-            tested = instances[name][~tuning]
-            predictions.setdefault(name, {})[condition] = Prediction(sum_rule(tested), tested, tuned)
-        labels = np.array([recording.male for recording in features.recordings])[held_out]
-        for fusion in fusions(systems):
-            predictions.setdefault(fusion.name, {})[condition] = _fused(fusion, instances, labels, tuning)
-    projections = {name: by["controlled"].projection for name, by in classifiers.items()}
-    return Outcome(draw, predictions, projections, models)
+        known = np.isin(subjects, draw.train)
+        groups = {group: rows for group, rows in [("known", known), ("unknown", ~known)] if rows.any()}
+        for name, files, extra, tuned in _judge(features, systems, fitted, draw, condition):
+            outcome.tuned[name, condition] = tuned
+            for group, rows in groups.items():
+                share = len(set(subjects[rows])) / len(draw.train)
+                table = Predictions(GENDER, share, *columns, two_classes(files), seeds * np.nan, extra)
+                outcome.predictions[name, condition, group] = table.take(rows)
+    return outcome

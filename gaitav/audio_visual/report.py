@@ -6,52 +6,34 @@ from typing import Any
 import numpy as np
 
 from gaitav.audio_visual.findings import PAPER_PAIRS, PLP
-from gaitav.audio_visual.scores import INSTANCES
-from gaitav.audio_visual.systems import ROBUST, SYSTEMS, Fusion, fusions, papers_systems
+from gaitav.audio_visual.overview import Results, condition_titles, levels_by_condition, overview
 from gaitav.audio_visual.plots import Bar, face_sheet, nested_bars
 from gaitav.audio_visual.report_unknown import headline_table, unknown_items
+from gaitav.audio_visual.scores import INSTANCES
+from gaitav.audio_visual.systems import ROBUST, SYSTEMS, Fusion, fusions, papers_systems
 from gaitav.report.page import Report
 from gaitav.report.plots import Plot
+from gaitav.report.scores import CONTEXT_COLUMNS, context_cells
 from gaitav.report.tables import Table, mean_and_std
 
 __all__ = ["build_report", "summary_tables"]
 
-Results = Mapping[str, Any]
-
-_GROUPS = ("all", "known", "unknown")
 _FIGURE_2 = ("f0", "plp9_delta", "plp13_delta", PLP, "f0_plp_joint", "f0_plp_sum")
 _BARS = "All test subjects. Numbers belong to the narrow bars; any whiskers are their standard deviation over draws."
-_UNDECIDED = (
-    "An undecided file has no voiced speech or no face. It counts with a probability of 0.5, read as female."
-)
 
 
-def _accuracy(entry: Results, level: str = "file", group: str = "all") -> Mapping:
-    return entry[level][group]["accuracy"]
+def _accuracy(entry: Results, level: str = "file") -> Mapping:
+    return entry[level]["all"]["accuracy"]
 
 
-def _cells(entry: Results, level: str = "file") -> list[str]:
-    return [_cell(entry, level, group) for group in _GROUPS]
-
-
-def _cell(entry: Results, level: str, group: str) -> str:
-    return mean_and_std(_accuracy(entry, level, group)) if group in entry[level] else ""
-
-
-def _any_known(results: Results) -> bool:
-    return results["data"]["sets"][0][-1]["known"] > 0
-
-
-def _headers(*titles: str) -> list[str]:
-    return [f"{title}: {group}" for title in titles for group in _GROUPS]
+def _groups(results: Results) -> list[str]:
+    return ["known", "unknown"] if results["data"]["sets"][0][-1]["known"] else ["unknown"]
 
 
 def _over_draws(results: Results) -> str:
     draws = len(results["config"]["seeds"])
     return (
-        "One draw of subjects."
-        if draws == 1
-        else f"Mean ± standard deviation over {draws} draws of subjects."
+        f"Mean ± standard deviation over {draws} draws of subjects." if draws > 1 else "One draw of subjects."
     )
 
 
@@ -65,26 +47,39 @@ def _pairs(results: Results) -> list[Fusion]:
     return [pair for pair in PAPER_PAIRS if pair in present] or present[:4]
 
 
-def _file_table(
-    results: Results, name: str, title: str, systems: Sequence[str], groups: Sequence[str]
-) -> Table:
-    cases = [(condition, group) for condition in results["data"]["conditions"] for group in groups]
-    rows = [
-        [
-            system,
-            *(_cell(results["scores"][system][c], "file", group) for c, group in cases),
-            " / ".join(
-                f"{entry['undecided_files']['mean']:.3g}" for entry in results["scores"][system].values()
-            ),
-        ]
-        for system in systems
-    ]
-    columns = [
-        "System",
-        *(f"{c}: {group}" if len(groups) > 1 else c for c, group in cases),
-        "Undecided files",
-    ]
-    return Table(name, title, columns, rows, f"{_over_draws(results)} {_UNDECIDED}")
+def _overviews(results: Results, name: str, title: str, systems: Sequence[str]) -> Iterator[Table]:
+    for group in _groups(results):
+        heading, figures = (
+            f"{title}: balanced accuracy, {group} subjects",
+            levels_by_condition(results, systems, group),
+        )
+        yield overview(f"{name}_{group}", heading, figures, _over_draws(results))
+
+
+def _in_numbers(results: Results, name: str, title: str, systems: Sequence[str], level: str = "") -> Table:
+    """A figure's accuracies, with those of its frames or images if `level` names them."""
+    cases = [(each, group) for each in (level, "file") if each for group in ("all", *_groups(results))]
+    columns = [f"{each.capitalize()} accuracy: {group}" for each, group in cases]
+    columns += ["File AUC" if level else "Audio's weight"]
+    columns += [f"{column} (file; subject)" for column in ("Balanced acc.", *CONTEXT_COLUMNS)]
+    rows = []
+    for system in systems:
+        for condition, entry in results["scores"][system].items():
+            accuracies = [mean_and_std(entry[each][group]["accuracy"]) for each, group in cases]
+            other = (
+                entry["file"]["all"]["auc"]
+                if level
+                else entry.get("audio_weight", {"mean": 0.5, "std": None})
+            )
+            both = (entry["file"]["all"], entry["subject"]["all"])
+            contexts = [[mean_and_std(each["balanced_accuracy"]), *context_cells(each)] for each in both]
+            context = ("; ".join(dict.fromkeys(pair)) for pair in zip(*contexts, strict=True))
+            rows.append([system, condition, *accuracies, mean_and_std(other), *context])
+    caption = (
+        f"{_over_draws(results)} The last columns are of all test subjects, with one value where it is the same per "
+        "file and per subject. Unanswered counts as wrong. The baseline is the commonest class's accuracy."
+    )
+    return Table(f"{name}_table", f"{title}, in numbers", ["System", "Condition", *columns], rows, caption)
 
 
 def _findings_table(results: Results, with_evidence: bool) -> Table:
@@ -129,26 +124,11 @@ def _modality_items(results: Results, modality: str, number: int) -> Iterator[Ta
         figures.append((f"{modality}_features", "Static PLP, and the preliminary comparison", compared))
     for stem, heading, shown in figures:
         panels = {
-            c: [Bar(s, modality, _accuracy(scores[s][c], level), _accuracy(scores[s][c])) for s in shown]
-            for c in results["data"]["conditions"]
+            panel: [Bar(s, modality, _accuracy(scores[s][c], level), _accuracy(scores[s][c])) for s in shown]
+            for c, panel in condition_titles(results).items()
         }
         yield Plot(stem, heading, nested_bars(panels, f"{level} accuracy", "file accuracy"), _BARS)
-    rows = [
-        [
-            system,
-            condition,
-            *_cells(entry, level),
-            *_cells(entry),
-            mean_and_std(entry["file"]["all"]["auc"]),
-            f"{entry['undecided_files']['mean']:.3g}",
-        ]
-        for system in systems
-        for condition, entry in scores[system].items()
-    ]
-    columns = ["System", "Condition", *_headers(level.capitalize(), "File"), "File AUC", "Undecided files"]
-    yield Table(
-        f"{name}_table", f"{title}, in numbers", columns, rows, f"{_over_draws(results)} {_UNDECIDED}"
-    )
+    yield _in_numbers(results, name, title, systems, level)
 
 
 def _fusion_items(
@@ -157,34 +137,28 @@ def _fusion_items(
     """Two variants of each pair's fusion, beside the single systems."""
     pairs, scores = _pairs(results), results["scores"]
     singles = [s for s in results["config"]["systems"] if any(s in pair[:2] for pair in pairs)]
-    panels: dict[str, list[Bar]] = {}
-    for c in results["data"]["conditions"]:
-        panels[c] = [Bar(s, SYSTEMS[s].modality, *[_accuracy(scores[s][c])] * 2) for s in singles]
-    rows = []
-    for pair in pairs:
-        for condition in results["data"]["conditions"]:
-            label = f"{pair.audio}+{pair.visual}"
-            wide, narrow = (scores[pair._replace(**change).name][condition] for change in variants.values())
-            panels[condition].append(Bar(label, "fusion", _accuracy(wide), _accuracy(narrow)))
-            weight = mean_and_std(narrow["audio_weight"], 2) if "audio_weight" in narrow else "0.50"
-            rows.append([label, condition, *_cells(wide), *_cells(narrow), weight])
+    fused = {
+        f"{p.audio}+{p.visual}": [p._replace(**change).name for change in variants.values()] for p in pairs
+    }
+    bars = [(s, SYSTEMS[s].modality, [s, s]) for s in singles] + [
+        (label, "fusion", fused[label]) for label in fused
+    ]
+    panels = {
+        panel: [Bar(label, kind, *(_accuracy(scores[s][c]) for s in both)) for label, kind, both in bars]
+        for c, panel in condition_titles(results).items()
+    }
     caption = f"File accuracy of audio (blue), vision (orange) and their fusion (green). {_BARS}"
     yield Plot(name, title, nested_bars(panels, *(variant.lower() for variant in variants)), caption)
-    columns = ["Pair", "Condition", *_headers(*variants), "Audio's weight"]
-    yield Table(
-        f"{name}_table", f"{title}, in numbers", columns, rows, f"File accuracy. {_over_draws(results)}"
-    )
+    yield _in_numbers(results, name, title, [system for both in fused.values() for system in both])
 
 
 def summary_tables(results: Results) -> list[Table]:
     """What the command prints."""
     fused = [pair._replace(tuned=tuned).name for pair in _pairs(results) for tuned in (False, True)]
     systems = [*results["config"]["systems"], *fused]
-    known = _file_table(results, "known", "File accuracy, subjects known from training", systems, ["known"])
     findings = _findings_table(results, with_evidence=False)
     return [
-        *([known] if _any_known(results) else []),
-        _file_table(results, "unknown", "File accuracy, unknown subjects", systems, ["unknown"]),
+        *_overviews(results, "systems", "Each system", systems),
         *([findings] if findings.rows else []),
         headline_table(results),
     ]
@@ -196,7 +170,7 @@ def build_report(results: Results, face_pictures: Mapping[str, np.ndarray]) -> R
         _findings_table(results, with_evidence=True),
         _sets_table(results),
     ]
-    share = "Half" if _any_known(results) else "None"
+    share = "Half" if "known" in _groups(results) else "None"
     notes = [
         f"The experiments of Pronobis and Magimai.-Doss. {share} of the test subjects are known from training."
     ]
@@ -217,10 +191,12 @@ def build_report(results: Results, face_pictures: Mapping[str, np.ndarray]) -> R
         items += _fusion_items(results, "fig5_weights", "Fig. 5: weights, with the sum rule", weights)
         for rule, tuned in dict.fromkeys(fusion[2:] for fusion in fused):  # a table each, to fit a page
             kind, names = "tuned" if tuned else "equal", [f.name for f in fused if f[2:] == (rule, tuned)]
-            title = f"File accuracy of every fusion: {rule} rule, {kind} weights"
-            items.append(_file_table(results, f"fusions_{rule}_{kind}", title, names, _GROUPS[1:]))
+            items += _overviews(
+                results, f"fusions_{rule}_{kind}", f"The {rule} rule with {kind} weights", names
+            )
     if ours := [name for name in results["config"]["systems"] if name in ROBUST]:
-        items.append(_file_table(results, "robust", "File accuracy of the system robust", ours, _GROUPS[1:]))
+        items += _overviews(results, "robust", "The system robust", ours)
         notes.append("The system robust is ours. Unlike the paper's, it uses no development data.")
     items += unknown_items(results)
-    return Report("Gender from voice and face", results["data"]["source"], items, notes)
+    mark = "SYNTHETIC data" if results["data"]["synthetic"] else ""
+    return Report("Gender from voice and face", results["data"]["source"], items, notes, mark)

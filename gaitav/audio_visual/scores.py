@@ -1,123 +1,96 @@
-"""From predictions to figures. What gave no evidence counts, with a probability of one half."""
+"""The one evaluation's figures, arranged by the paper's systems, conditions, levels and groups."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from gaitav.audio_visual.features import FRAMES_PER_FILE, Features
-from gaitav.audio_visual.predict import Outcome, conditions_of
-from gaitav.audio_visual.protocol import ROLES, Draw, role_mask
+from gaitav.audio_visual.features import Features
+from gaitav.audio_visual.predict import Outcome
+from gaitav.audio_visual.protocol import ROLES, Draw, conditions_of, role_mask
 from gaitav.audio_visual.systems import SYSTEMS
-from gaitav.evaluation.metrics import binary_metrics, summarise
-from gaitav.io.takes import Recording
+from gaitav.evaluation.metrics import summarise, two_classes
+from gaitav.evaluation.predictions import Key, Predictions, joined, per_subject
+from gaitav.evaluation.summary import diagnostics, row_scores, summarise_level
 
-__all__ = ["INSTANCES", "PREDICTION_COLUMNS", "or_half", "prediction_rows", "score", "set_sizes"]
+__all__ = ["INSTANCES", "accuracy_interval", "all_draws", "score", "set_sizes"]
 
 INSTANCES = {"audio": "frame", "visual": "image"}
-PREDICTION_COLUMNS = ("system", "condition", "split", "subject", "recording", "known", "label", "probability")
 
 
-def or_half(probabilities: np.ndarray) -> np.ndarray:
-    return np.nan_to_num(probabilities, nan=0.5)
-
-
-def _tested(features: Features, draw: Draw) -> dict[str, tuple[np.ndarray, list[Recording]]]:
-    masks = {name: role_mask(features.recordings, draw, "test", name) for name in conditions_of(features)}
-    return {name: (mask, list(itertools.compress(features.recordings, mask))) for name, mask in masks.items()}
-
-
-def _counted(instances: np.ndarray, modality: str, images: np.ndarray) -> np.ndarray:
-    """How many instances of each file count: every image, or every voiced frame, and for a mute file 130."""
-    if modality == "visual":
-        return np.maximum(images, 1)
-    voiced = np.sum(~np.isnan(instances), axis=1)
-    return np.where(voiced > 0, voiced, FRAMES_PER_FILE)
-
-
-def _by_group(probabilities: np.ndarray, labels: np.ndarray, known: np.ndarray) -> dict[str, dict]:
-    groups = {"all": np.ones_like(known), "known": known, "unknown": ~known}
+def all_draws(outcomes: Sequence[Outcome]) -> dict[Key, Predictions]:
     return {
-        name: binary_metrics(labels[rows], or_half(probabilities[rows]))
-        for name, rows in groups.items()
-        if rows.any()
+        key: joined([outcome.predictions[key] for outcome in outcomes]) for key in outcomes[0].predictions
     }
 
 
-def _score_draw(features: Features, outcome: Outcome) -> dict[str, dict]:
-    scores: dict[str, dict] = {system: {} for system in outcome.predictions}
-    for condition, (mask, recordings) in _tested(features, outcome.draw).items():
-        labels = np.array([recording.male for recording in recordings])
-        known = np.isin([recording.subject for recording in recordings], outcome.draw.train)
-        for system, predictions in outcome.predictions.items():
-            files, instances, tuned = predictions[condition]
-            entry = {
-                "file": _by_group(files, labels, known),
-                "undecided_files": float(np.isnan(files).sum()),
-                **tuned,
+def accuracy_interval(level: Mapping[str, Any]) -> dict[str, float]:
+    return {end: level["accuracy"][end] for end in ("mean", "low", "high")}
+
+
+def _per_instance(files: Predictions) -> Predictions:
+    """A row for each frame or image. Numbers stand for the names, which would be slow to sort."""
+    rows, places = np.nonzero(counted := files.extra["counted"])
+    subject, recording = (
+        np.unique(names, return_inverse=True)[1] for names in (files.subject, files.recording)
+    )
+    return (
+        files._replace(subject=subject, extra={})
+        .take(rows)
+        ._replace(
+            recording=recording[rows] * counted.shape[1] + places,
+            answers=two_classes(files.extra["instances"][counted]),
+        )
+    )
+
+
+def score(outcomes: Sequence[Outcome]) -> dict[str, dict]:
+    """What `results.json` holds under "scores" and "unknown_subjects"."""
+    table, scores, unknown = all_draws(outcomes), defaultdict[str, dict](dict), defaultdict[str, dict](dict)
+    for (system, condition), tuned in outcomes[0].tuned.items():
+        groups = {
+            g: table[system, condition, g] for g in ("known", "unknown") if (system, condition, g) in table
+        }
+        parts = list(groups.values())
+        everyone = joined(parts)._replace(test_to_train=sum(part.test_to_train for part in parts))
+        levels = {"file": lambda files: files, "subject": per_subject}
+        if everyone.extra:
+            levels[INSTANCES[SYSTEMS[system].modality]] = _per_instance
+        entry: dict[str, Any] = {
+            level: {
+                group: summarise_level(rows_of(files)) for group, files in {"all": everyone, **groups}.items()
             }
-            if instances is not None:
-                modality = SYSTEMS[system].modality
-                counts = _counted(instances, modality, features.images[mask])
-                counted = instances[np.arange(instances.shape[1]) < counts[:, None]]
-                entry[INSTANCES[modality]] = _by_group(counted, labels.repeat(counts), known.repeat(counts))
-            scores[system][condition] = entry
-    return scores
-
-
-def score(features: Features, outcomes: Sequence[Outcome]) -> dict[str, dict]:
-    """Summaries over draws, as `[system][condition][file|frame|image][all|known|unknown][metric]`.
-
-    Beside the levels stand `undecided_files` and whatever the development set chose.
-    """
-
-    def over_draws(*draws: Any) -> dict:
-        if not isinstance(draws[0], dict):
-            return summarise(draws)
-        return {key: over_draws(*(draw[key] for draw in draws)) for key in draws[0]}
-
-    return over_draws(*(_score_draw(features, outcome) for outcome in outcomes))
-
-
-def prediction_rows(features: Features, outcomes: Sequence[Outcome]) -> Iterator[tuple]:
-    """A row of `PREDICTION_COLUMNS` for each system and test recording."""
-    for draw, predictions, *_ in outcomes:
-        known = set(draw.train)
-        for condition, (_, recordings) in _tested(features, draw).items():
-            for system in predictions:
-                for r, p in zip(
-                    recordings, or_half(predictions[system][condition].files).tolist(), strict=True
-                ):
-                    yield (
-                        system,
-                        condition,
-                        draw.seed,
-                        r.subject,
-                        r.name,
-                        int(r.subject in known),
-                        int(r.male),
-                        p,
-                    )
+            for level, rows_of in levels.items()
+        }
+        unanswered = row_scores(everyone, "unanswered")
+        entry["undecided_files"] = summarise(
+            [unanswered[everyone.split == o.draw.seed].sum() for o in outcomes]
+        )
+        entry |= {name: summarise([o.tuned[system, condition][name] for o in outcomes]) for name in tuned}
+        scores[system][condition] = entry
+        trust = diagnostics(groups["unknown"]).get("trust", {})
+        unknown[system][condition] = {"accuracy": accuracy_interval(entry["file"]["unknown"]), **trust}
+    return {"scores": dict(scores), "unknown_subjects": dict(unknown)}
 
 
 def set_sizes(features: Features, draw: Draw) -> list[dict[str, Any]]:
     """The paper's Table 1 for one draw, with what voice and face detection found in each set."""
-    found = {
-        "images_with_a_face" if name == "face" else "voiced_frames": np.sum(~np.isnan(block[..., 0]), axis=1)
-        for name, block in features.blocks.items()
-    }
-    sizes = []
-    for role, condition in [("train", "controlled"), *itertools.product(ROLES[1:], conditions_of(features))]:
+    found = {"images": features.images} if features.images.any() else {}
+    for name, block in sorted(features.blocks.items(), key=lambda item: item[0] != "face"):
+        found["images_with_a_face" if name == "face" else "voiced_frames"] = np.isfinite(block[..., 0]).sum(
+            axis=1
+        )
+    sizes, tests = [], itertools.product(ROLES[1:], conditions_of(features.recordings))
+    for role, condition in [("train", "controlled"), *tests]:
         mask = role_mask(features.recordings, draw, role, condition)
-        people = {r.subject: r.male for r in itertools.compress(features.recordings, mask)}
+        people = {r.subject.id: r.subject.gender for r in itertools.compress(features.recordings, mask)}
         counts = {
-            "female": len(people) - sum(people.values()),
-            "male": sum(people.values()),
+            **dict(sorted(Counter(people.values()).items())),
             "known": len(set(people) & set(draw.train)),
             "files": int(mask.sum()),
-            "images": int(features.images[mask].sum()),
-            **{name: int(count[mask].sum()) for name, count in sorted(found.items())},
+            **{name: int(count[mask].sum()) for name, count in found.items()},
         }
         sizes.append({"role": role, "condition": condition, **counts})
     return sizes

@@ -1,60 +1,97 @@
-"""A manifest's rows as the takes and sessions of the audio-visual protocol."""
+"""Any corpus, such as a manifest's, as the takes and sessions of the audio-visual protocol."""
 
+import dataclasses
 from collections import defaultdict
+from collections.abc import Collection, Mapping
 from itertools import zip_longest
-from pathlib import Path
+from typing import Any
 
+from gaitav.audio_visual.protocol import EITHER
 from gaitav.errors import GaitavError
-from gaitav.io.manifest import Manifest
-from gaitav.io.media import is_image
-from gaitav.io.takes import Recording, Source
-from gaitav.pipeline.sources import row_sources
+from gaitav.inputs.reading import Reading
+from gaitav.inputs.sources import modality_module, sources_of
+from gaitav.inputs.takes import load_input, refuse_absent, refuse_copies
+from gaitav.io.fingerprint import fingerprint_value
+from gaitav.io.recordings import Corpus, Recording, Subject
+from gaitav.io.takes import IMAGES_PER_FILE, shrunk
 
-__all__ = ["list_takes"]
+__all__ = ["digests_of", "load_inputs", "with_sessions"]
 
-_Take = tuple[Path | None, Path | None]  # the files of a voice and of a face
+_Digested = tuple[Recording, list[int]]
 
 
-def list_takes(manifest: Manifest) -> tuple[list[Source], bool]:
-    """The takes of the subjects with a gender, and whether everyone has two sessions.
+def load_inputs(recording: Recording, modalities: Collection[str] = ("voice", "face")) -> dict[str, Any]:
+    """Its waveform and its images, as far as it has them. Images are as few and as small as a builder's."""
+    sources = {modality: source for modality, source in recording.inputs.items() if modality in modalities}
+    inputs = {modality: load_input(modality, source, Reading()) for modality, source in sources.items()}
+    return inputs | (
+        {"face": list(map(shrunk, inputs["face"][:IMAGES_PER_FILE]))} if "face" in inputs else {}
+    )
 
-    The first half of a subject's takes are the training session. If someone has one take only, or a file in both
-    halves, there are no sessions, and every take is listed for testing.
+
+def digests_of(inputs: Mapping[str, Any]) -> list[int]:
+    return [digest for modality, each in inputs.items() for digest in modality_module(modality).digests(each)]
+
+
+def with_sessions(corpus: Corpus) -> Corpus:
+    """The voices and faces of the subjects with a gender, with sessions and a fingerprint, as a builder gives them.
+
+    Unless the recordings name their sessions, the first half of a subject's takes is the training session. If
+    someone has one take only, or the same content in both halves, any take may serve in either.
     """
-    rows: dict[tuple[str, bool], list[_Take]] = defaultdict(list)
-    for entry in manifest.entries:
-        sources, faults = row_sources(entry.files)
-        if faults:
-            raise GaitavError(f"{entry.place}: {faults[0]}")
-        if entry.subject.gender and sources.keys() & {"voice", "face"}:
-            rows[entry.subject.id, entry.subject.gender == "male"].append(
-                (sources.get("voice"), sources.get("face"))
-            )
+    if "fingerprint" in corpus.facts and all("session" in each.facts for each in corpus.recordings):
+        return corpus
+    rows = [
+        row for each in corpus.recordings if each.subject.gender and (row := _voice_and_face(each)).inputs
+    ]
     if not rows:
-        raise GaitavError(f"{manifest.path}: no subject has a gender and an audio, image or video file")
-    takes = {person: _paired(each) for person, each in rows.items()}
-    sessions = all(map(_has_two_sessions, takes.values()))
-    listed = []
-    for (subject, male), each in takes.items():
-        for number, (voice, face) in enumerate(each):
-            session = "train" if sessions and number < len(each) // 2 else "test"
-            recording = Recording(f"{subject}#{number + 1}", subject, male, session)
-            photo = face and is_image(face)
-            listed.append(
-                Source(recording, voice, (face,) if face and photo else (), None if photo else face)
-            )
-    return listed, sessions
+        raise GaitavError(f"{corpus.description}: no subject has a gender and an audio, image or video file")
+    digested = [(row, digests_of(load_inputs(row))) for row in rows]
+    refuse_copies(digested)
+    fingerprint = fingerprint_value(
+        [(r.name, r.subject.id, r.subject.gender, r.facts.get("session"), digests) for r, digests in digested]
+    )
+    corpus = corpus._replace(recordings=rows, facts={**corpus.facts, "fingerprint": fingerprint})
+    return corpus if all("session" in row.facts for row in rows) else _dealt(corpus, digested)
 
 
-def _paired(rows: list[_Take]) -> list[_Take]:
-    """Rows with a voice alone and rows with a face alone are joined, in their order."""
-    voices, faces = [voice for voice, face in rows if not face], [face for voice, face in rows if not voice]
-    return [*(row for row in rows if all(row)), *zip_longest(voices, faces)]
+def _voice_and_face(recording: Recording) -> Recording:
+    inputs = {modality: source for modality, source in recording.inputs.items() if modality != "gait"}
+    row = dataclasses.replace(recording, inputs=inputs, facts={"condition": "controlled", **recording.facts})
+    refuse_absent([row])
+    sources, fault = sources_of(row)
+    if fault:
+        raise GaitavError(f"{row.facts.get('place', row.name)}: {fault}")
+    sources.pop("gait", None)
+    return dataclasses.replace(row, inputs=sources)
 
 
-def _has_two_sessions(takes: list[_Take]) -> bool:
+def _dealt(corpus: Corpus, digested: list[_Digested]) -> Corpus:
+    rows: dict[Subject, list[_Digested]] = defaultdict(list)
+    for each in digested:
+        rows[each[0].subject].append(each)
+    takes = {subject: _paired(each) for subject, each in rows.items()}
+    two_sessions, recordings = all(map(_has_two_sessions, takes.values())), []
+    for subject, each in takes.items():
+        for number, take in enumerate(each):
+            session = ("train" if number < len(each) // 2 else "test") if two_sessions else EITHER
+            inputs = {modality: source for row, _ in take for modality, source in row.inputs.items()}
+            facts = {"session": session, "condition": "controlled"}
+            recordings.append(Recording(f"{subject.id}#{number + 1}", subject, None, inputs, facts))
+    remark = "" if two_sessions else ". Some subjects have one session only, so none is known from training"
+    return corpus._replace(description=corpus.description + remark, recordings=recordings)
+
+
+def _paired(rows: list[_Digested]) -> list[list[_Digested]]:
+    """The rows of each take. Those with a voice alone and those with a face alone are joined, in their order."""
+    voices, faces = ([row for row in rows if set(row[0].inputs) == {alone}] for alone in ("voice", "face"))
+    pairs = [[row for row in pair if row] for pair in zip_longest(voices, faces)]
+    return [[row] for row in rows if len(row[0].inputs) == 2] + pairs
+
+
+def _has_two_sessions(takes: list[list[_Digested]]) -> bool:
     first, second = (
-        {path.resolve() for take in half for path in take if path}
+        {digest for take in half for _, digests in take for digest in digests}
         for half in (takes[: len(takes) // 2], takes[len(takes) // 2 :])
     )
-    return bool(first) and not first & second
+    return len(takes) > 1 and not first & second

@@ -8,10 +8,12 @@ import numpy as np
 from gaitav import svm
 from gaitav.errors import GaitavError
 from gaitav.fusion import RULES
+from gaitav.methods.robust import RobustFace, RobustVoice
 from gaitav.subspace import Subspace, trim
 from gaitav.vision import CROP_SHAPE, fit_eigenfaces, fit_fisherfaces
 
 __all__ = [
+    "METHODS",
     "ROBUST",
     "SYSTEMS",
     "Fusion",
@@ -75,10 +77,11 @@ def _with_deltas(cepstra: str) -> SvmSystem:
     return SvmSystem("audio", (cepstra, f"{cepstra}_deltas"))
 
 
+METHODS = {method.name: method for method in (RobustVoice(), RobustFace())}
 ROBUST = {
     "robust_voice": RobustSystem("audio"),
     "robust_face": RobustSystem("visual"),
-    "robust": RobustSystem("fusion", ("robust_voice", "robust_face")),
+    "robust": RobustSystem("fusion", tuple(METHODS)),
 }
 
 # A system comes after its parts.
@@ -114,7 +117,7 @@ def fusions(systems: Collection[str]) -> list[Fusion]:
 def needed_blocks(systems: Collection[str]) -> set[str]:
     """What `compute_features` must give. A modality of `robust` has evidence under its own name."""
     blocks = {block for name in systems if isinstance(s := SYSTEMS[name], SvmSystem) for block in s.blocks}
-    return blocks | (set(systems) & set(ROBUST["robust"].parts))
+    return blocks | (set(systems) & set(METHODS))
 
 
 def select_systems(names: Sequence[str]) -> list[str]:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from gaitav.errors import GaitavError
-from gaitav.io.takes import Recording, Source, matching_files
+from gaitav.io.takes import Source, matching_files
 
 __all__ = ["list_banca"]
 
@@ -24,23 +24,21 @@ _SESSIONS = {
 
 def list_banca(folder: Path) -> list[Source]:
     """The takes of the paper's sessions, from any layout of subfolders. The person is the first id."""
-    takes: dict[Recording, dict[str, dict[int, Path]]] = defaultdict(lambda: defaultdict(dict))
+    takes: dict[Source, dict[str, dict[int, Path]]] = defaultdict(lambda: defaultdict(dict))
     for path, name in matching_files(folder, _NAME):
         if int(name["session"]) not in _SESSIONS:
             continue
-        recording = Recording(
-            name["take"], name["id"], name["gender"] == "m", *_SESSIONS[int(name["session"])]
-        )
-        first = takes[recording][str(name.lastgroup)].setdefault(int(name["k"] or 0), path)
+        take = Source(name["take"], name["id"], name["gender"] == "m", *_SESSIONS[int(name["session"])])
+        first = takes[take][str(name.lastgroup)].setdefault(int(name["k"] or 0), path)
         if first != path:
             raise GaitavError(f"{first} and {path} claim to be the same BANCA file: keep one under {folder}")
     if not takes:
         raise GaitavError(f"{folder}: no BANCA files, such as 1001_f_g1_s01_1001_en_1.wav, in it or below it")
     sources = []
-    for recording, files in sorted(takes.items()):
+    for take, files in sorted(takes.items()):
         audio, images, videos = (
             [files[kind][k] for k in sorted(files[kind])] for kind in ("audio", "images", "video")
         )
         video = None if audio and images else next(iter(videos), None)
-        sources.append(Source(recording, next(iter(audio), None), tuple(images), video))
+        sources.append(take._replace(audio=next(iter(audio), None), images=tuple(images), video=video))
     return sources

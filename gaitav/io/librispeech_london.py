@@ -6,7 +6,7 @@ from pathlib import Path
 from gaitav.errors import GaitavError
 from gaitav.io.labels import read_gender
 from gaitav.io.tables import Row, number, read_table, whole_number
-from gaitav.io.takes import Recording, Source
+from gaitav.io.takes import Source
 
 __all__ = ["NOISE_FILES", "ROOM_FILES", "list_librispeech_london"]
 
@@ -46,9 +46,9 @@ def list_librispeech_london(folder: Path) -> list[Source]:
         for session, (pose, seconds) in _SESSIONS.items():
             if pose not in poses:
                 raise GaitavError(f"{photos / 'index.csv'}: subject {face} has no photo in {pose}")
-            recording = Recording(
+            take = Source(
                 f"{face:03}_{speaker}_{pose.removesuffix('_front')}", subject, gender == "male", session
             )
             audio, image = clips / speakers[speaker].cells["file"], photos / poses[pose].cells["file"]
-            sources.append(Source(recording, audio, (image,), audio_seconds=seconds))
+            sources.append(take._replace(audio=audio, images=(image,), audio_seconds=seconds))
     return sources

@@ -4,7 +4,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from gaitav.errors import GaitavError
-from gaitav.io.takes import Recording, Source, matching_files
+from gaitav.io.takes import Source, matching_files
 
 __all__ = ["list_ravdess"]
 
@@ -21,14 +21,16 @@ def list_ravdess(folder: Path) -> list[Source]:
 
     The first statement is the training session and the second the other. Odd actors are male.
     """
-    takes: dict[Recording, dict[str, Path]] = defaultdict(dict)
+    takes: dict[Source, dict[str, Path]] = defaultdict(dict)
     for path, name in matching_files(folder, _NAME):
         session = "train" if name["statement"] == "01" else "test"
-        recording = Recording(name["take"], name["actor"], int(name["actor"]) % 2 == 1, session)
-        takes[recording].setdefault(name["modality"], path)
+        take = Source(name["take"], name["actor"], int(name["actor"]) % 2 == 1, session)
+        takes[take].setdefault(name["modality"], path)
     if not takes:
         raise GaitavError(f"{folder}: no RAVDESS speech, such as 03-01-01-01-01-01-01.wav, in it or below it")
     return [
-        Source(recording, files.get(_AUDIO_ONLY), video=files.get(_VIDEO_WITH_SOUND, files.get(_VIDEO_ONLY)))
-        for recording, files in sorted(takes.items())
+        take._replace(
+            audio=files.get(_AUDIO_ONLY), video=files.get(_VIDEO_WITH_SOUND, files.get(_VIDEO_ONLY))
+        )
+        for take, files in sorted(takes.items())
     ]

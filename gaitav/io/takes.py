@@ -2,11 +2,12 @@
 
 import glob
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from PIL import Image
 
 from gaitav.errors import GaitavError
 from gaitav.io.media import read_audio, read_frames, read_image, track_kinds
@@ -15,39 +16,27 @@ __all__ = [
     "CONDITIONS",
     "IMAGES_PER_FILE",
     "SAMPLE_RATE",
-    "Corpus",
-    "Media",
-    "Recording",
     "Source",
-    "load_media",
+    "load_source",
     "matching_files",
-    "usual_modalities",
+    "shrunk",
 ]
 
 CONDITIONS = ("controlled", "degraded", "adverse")
 SAMPLE_RATE = 16000
 IMAGES_PER_FILE = 5
+# Raw frames of a full corpus would fill 20 GB, and a face is cropped to 64x80 in the end.
+_MAX_SHORTER_SIDE = 480
 
 
-class Recording(NamedTuple):
-    """One "file" of the paper: a take of one person, with sound, pictures or both."""
+class Source(NamedTuple):
+    """Whose take it is, and where it is on disk. The video gives whatever `audio` and `images` do not."""
 
     name: str
     subject: str
     male: bool
     session: str  # "train", or "test" for the sessions that serve development and testing
     condition: str = "controlled"
-
-
-class Media(NamedTuple):
-    waveform: np.ndarray  # at SAMPLE_RATE; empty where there is no sound
-    images: Sequence[np.ndarray]  # RGB
-
-
-class Source(NamedTuple):
-    """Where a recording is on disk. The video gives whatever `audio` and `images` do not."""
-
-    recording: Recording
     audio: Path | None = None
     images: tuple[Path, ...] = ()
     video: Path | None = None
@@ -62,22 +51,8 @@ class Source(NamedTuple):
         return self.audio or (self.video if self.video and "audio" in track_kinds(self.video) else None)
 
 
-class Corpus(NamedTuple):
-    """What an experiment runs on."""
-
-    name: str
-    description: str  # printed with every result
-    fingerprint: str
-    recordings: Sequence[Recording]
-    media: Callable[[], Iterator[tuple[str, Media]]]  # each recording's name and content, in any order
-    modalities: tuple[str, ...] = ("audio", "visual")
-    noise_files: tuple[Path, ...] = ()  # for simulated conditions, unless the experiment names others
-    room_files: tuple[Path, ...] = ()
-    disjoint: bool = False  # the sessions share their takes, so a subject who trains must not be tested
-    synthetic: bool = False
-
-
-def load_media(source: Source) -> Media:
+def load_source(source: Source) -> tuple[np.ndarray, list[np.ndarray]]:
+    """Its waveform and its RGB images, either of which may be empty."""
     sound_file = source.sound_file
     waveform = read_audio(sound_file, SAMPLE_RATE) if sound_file else np.zeros(0, np.float32)
     images = [read_image(path) for path in source.images[:IMAGES_PER_FILE]]
@@ -91,16 +66,15 @@ def load_media(source: Source) -> Media:
                 f"and {stop / SAMPLE_RATE:g} s are needed"
             )
         waveform = waveform[start:stop]
-    return Media(waveform, images)
+    return waveform, images
 
 
-def usual_modalities(sources: Sequence[Source]) -> tuple[str, ...]:
-    """Those that more than half of the recordings have, so that one stray video starts no face system."""
-    counts = {
-        "audio": sum(bool(source.sound_file) for source in sources),
-        "visual": sum(bool(source.images or source.video) for source in sources),
-    }
-    return tuple(name for name, count in counts.items() if 2 * count > len(sources))
+def shrunk(pixels: np.ndarray) -> np.ndarray:
+    """The image with at most 480 pixels on its shorter side."""
+    image = Image.fromarray(pixels)
+    side = round(max(image.size) * _MAX_SHORTER_SIDE / min(image.size))
+    image.thumbnail((side, side))
+    return np.array(image)
 
 
 def matching_files(folder: Path, pattern: str) -> Iterator[tuple[Path, re.Match[str]]]:
