@@ -70,7 +70,8 @@ def _eigenfaces(pixels: np.ndarray, labels: np.ndarray) -> svm.Projection:
 
 
 def _fisherfaces(pixels: np.ndarray, labels: np.ndarray) -> svm.Projection:
-    return _as_projection(fit_fisherfaces(pixels.reshape(-1, *CROP_SHAPE), labels))
+    """Plain LDA, as in the paper, though a shrunk covariance carries over better to new faces."""
+    return _as_projection(fit_fisherfaces(pixels.reshape(-1, *CROP_SHAPE), labels, shrinkage=0.0))
 
 
 def _with_deltas(cepstra: str) -> SvmSystem:
