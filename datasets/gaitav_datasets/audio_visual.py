@@ -81,7 +81,7 @@ class AudioVisualBuilder(FingerprintedBuilder, skip_registration=True):
     def _record(self, index: int) -> dict[str, Any]:
         with _READING:
             if self._records is None:
-                next(self.examples())  # prepares the cache, and prints nothing
+                self.download_and_prepare()
                 self._records = self.as_data_source("everyone")
             return self._records[index]
 
