@@ -48,4 +48,4 @@ def select(waveform: np.ndarray, reading: Reading) -> np.ndarray:
 
 
 def digests(waveform: np.ndarray) -> list[int]:
-    return [digest(np.asarray(waveform, np.float32))]
+    return [digest(np.asarray(waveform, np.float32))] if np.any(waveform) else []  # any video may be mute
