@@ -146,11 +146,10 @@ def find_candidates(
         pieces = windows(samples, hop * jnp.arange(hops), len(taps))
         # Rounding would turn a constant into a faint pattern that repeats every hop: a false pitch.
         signal = matmul(resample, (pieces - pieces[:, reach, None]).T).T.ravel()
-        correlation, power = _correlate(
-            windows(signal, new_hop * jnp.arange(count), span), tapers, pair_weights
-        )
+        frames = windows(signal, new_hop * jnp.arange(count), span)
+        correlation, power = _correlate(frames, tapers, pair_weights)
         octaves, heights = _best_peaks(correlation, roots)
-        power = jnp.where(jnp.isfinite(correlation.sum(axis=0, keepdims=True)), power, jnp.nan)
+        power = jnp.where(jnp.isfinite(frames).all(axis=1)[None], power, jnp.nan)
         return Candidates(octaves.T, heights.T, power.T)
 
     return map_blocks(analyse, waveform, sample_rate, framing, length)
