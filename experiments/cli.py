@@ -38,7 +38,15 @@ __all__ = [
 FLAGS = flags.FLAGS
 Config = TypeVar("Config")
 OWNER: dict[str, Any] = {"module_name": sys.argv[0]}  # the command, so that its --help lists a flag
-_PATH_FLAGS = ("data_dir", "manifest", "test_data_dir", "test_manifest", "splits_file", "noise_files", "room_files")
+_PATH_FLAGS = (
+    "data_dir",
+    "manifest",
+    "test_data_dir",
+    "test_manifest",
+    "splits_file",
+    "noise_files",
+    "room_files",
+)
 
 
 def define_common_flags(datasets: list[str] | None, default_seeds: int) -> None:
@@ -47,7 +55,9 @@ def define_common_flags(datasets: list[str] | None, default_seeds: int) -> None:
     if datasets:
         flags.DEFINE_enum("dataset", None, datasets, default, **OWNER)
     else:
-        flags.DEFINE_string("dataset", None, f"A built-in one, or package.module:function. {default}", **OWNER)
+        flags.DEFINE_string(
+            "dataset", None, f"A built-in one, or package.module:function. {default}", **OWNER
+        )
     flags.DEFINE_string("data_dir", None, "The folder of your copy of the data set.", **OWNER)
     flags.DEFINE_string("manifest", None, "A table of your own recordings, instead of a data set.", **OWNER)
     flags.DEFINE_string(
@@ -72,7 +82,12 @@ def define_config_flags(*configs: Any, **presets: Sequence[Any]) -> None:
     """
     for config in configs:
         for field in dataclasses.fields(config):
-            define(field.name, type(field.default), as_flag_text(getattr(config, field.name)), field.metadata["help"])
+            define(
+                field.name,
+                type(field.default),
+                as_flag_text(getattr(config, field.name)),
+                field.metadata["help"],
+            )
     uses = defaultdict(list)
     for name, preset in presets.items():
         for config in preset:
@@ -80,7 +95,10 @@ def define_config_flags(*configs: Any, **presets: Sequence[Any]) -> None:
                 uses[field.name].append((field, f"{name}: {as_flag_text(getattr(config, field.name))}"))
     for (field, default), *others in uses.values():
         define(
-            field.name, type(field.default), None, f"{field.metadata['help']} ({'; '.join([default, *(text for _, text in others)])})"
+            field.name,
+            type(field.default),
+            None,
+            f"{field.metadata['help']} ({'; '.join([default, *(text for _, text in others)])})",
         )
 
 

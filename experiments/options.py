@@ -22,7 +22,15 @@ from gaitav.methods.plugins import import_named, plain_arguments
 from gaitav.study.plan import Plan
 from gaitav.training.waves import Execution
 
-__all__ = ["METHOD_FLAGS", "announce", "define_flags", "define_own_flags", "load_data", "load_methods", "named_seeds"]
+__all__ = [
+    "METHOD_FLAGS",
+    "announce",
+    "define_flags",
+    "define_own_flags",
+    "load_data",
+    "load_methods",
+    "named_seeds",
+]
 
 FLAGS = flags.FLAGS
 METHOD_FLAGS = {"recipe", "training_parts"}  # and each method's settings, once they are defined
@@ -42,8 +50,12 @@ def define_flags(methods: list[str], recipe: str, reading: Any) -> None:
     )
     flags.DEFINE_integer("synthetic_subjects", 80, "How many people to simulate.", **cli.OWNER)
     flags.DEFINE_integer("synthetic_seed", 0, "The simulator's seed.", lower_bound=0, **cli.OWNER)
-    flags.DEFINE_string("splits_file", None, "A stored splits.csv to replay, instead of drawing splits.", **cli.OWNER)
-    flags.DEFINE_enum("recipe", recipe, RECIPES, "Whose inputs and training your own Flax module gets.", **cli.OWNER)
+    flags.DEFINE_string(
+        "splits_file", None, "A stored splits.csv to replay, instead of drawing splits.", **cli.OWNER
+    )
+    flags.DEFINE_enum(
+        "recipe", recipe, RECIPES, "Whose inputs and training your own Flax module gets.", **cli.OWNER
+    )
     configs = {name: method_configs(name) for name in methods}
     cli.define_config_flags(Execution(), Cluster(), reading, **configs)
     METHOD_FLAGS.update(name for each in configs.values() for config in each for name in vars(config))
@@ -65,7 +77,13 @@ def define_own_flags() -> None:
 def _own_flag(owner: str, argument: str, default: Any) -> str:
     """One of a method's flags serves both. Any other name that is taken gets "own_" before it."""
     kind = type(default) if type(default) in (bool, int, float, tuple) else str
-    flag_type = {bool: "bool", int: "int", float: "float", tuple: "comma separated list of strings", str: "string"}
+    flag_type = {
+        bool: "bool",
+        int: "int",
+        float: "float",
+        tuple: "comma separated list of strings",
+        str: "string",
+    }
     for name in (argument, f"own_{argument}"):
         if name not in FLAGS:
             cli.define(name, kind, None, f"An argument of {owner}. Default: {default}.")
@@ -84,21 +102,31 @@ def load_data(model: str, reading: Any, default: str = "synthetic_gait") -> Corp
         return read_manifest(FLAGS.manifest)
     cli.refuse_flags(vars(reading), "a data set without --manifest")
     name = FLAGS.dataset or ("ou_isir" if FLAGS.data_dir is not None else default)
-    given = {key: FLAGS[flag].value for key, flag in others.items() if FLAGS[flag].value != FLAGS[flag].default}
+    given = {
+        key: FLAGS[flag].value for key, flag in others.items() if FLAGS[flag].value != FLAGS[flag].default
+    }
     return load_corpus(name, FLAGS.data_dir, part=FLAGS.part, model=model, **given)
 
 
 def load_methods(names: list[str]) -> tuple[list[Method], dict[str, Any]]:
     """Also returns the value of each flag that applies to any of them. Another method's flag is an error."""
-    methods, applying = [], {}
+    methods, applying = [], dict[str, Any]()
     for name in names:
         own = _OWN_FLAGS.get(name.rpartition("/")[2], {})
-        arguments = {each: _literal(FLAGS[flag].value) for each, flag in own.items() if FLAGS[flag].value is not None}
-        configs = [cli.config_from_flags(config) for config in method_configs(FLAGS.recipe if ":" in name else name)]
+        arguments = {
+            each: _literal(FLAGS[flag].value) for each, flag in own.items() if FLAGS[flag].value is not None
+        }
+        configs = [
+            cli.config_from_flags(config) for config in method_configs(FLAGS.recipe if ":" in name else name)
+        ]
         settings = {key: value for config in configs for key, value in vars(config).items()}
         methods.append(method := make_method(name, settings, FLAGS.recipe, arguments))
         if ":" in name:  # of the recipe's settings, those that shape our own network do not apply
-            trained = vars(configs[-1]) | {"recipe": FLAGS.recipe} | {n: settings[n] for n in ["crop"] if n in settings}
+            trained = (
+                vars(configs[-1])
+                | {"recipe": FLAGS.recipe}
+                | {n: settings[n] for n in ["crop"] if n in settings}
+            )
             settings = trained if hasattr(method, "module") else {}
         applying |= settings | {flag: None for flag in own.values() if flag not in settings}
         applying |= {"training_parts": None} if method.takes_extra else {}
@@ -113,7 +141,15 @@ def named_seeds() -> range | None:
 def announce(plan: Plan, out_dir: AnyPath, *more: str) -> None:
     left_out = [f"Left out {name}: {reason}" for name, reason in plan.corpus.excluded.items()]
     if not process_number():
-        print(f"Data: {plan.source}", f"Run: {out_dir}", *more, *left_out, *plan.data.notes, sep="\n", file=sys.stderr)
+        print(
+            f"Data: {plan.source}",
+            f"Run: {out_dir}",
+            *more,
+            *left_out,
+            *plan.data.notes,
+            sep="\n",
+            file=sys.stderr,
+        )
 
 
 def _literal(value: Any) -> Any:

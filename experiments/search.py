@@ -34,9 +34,13 @@ def define_flags(select_by: str) -> None:
         "dropout_rate=0..0.5 or learning_rate=log:1e-4..1e-2. Give it once for each flag.",
         **cli.OWNER,
     )
-    flags.DEFINE_integer("random_trials", 0, "How many trials to draw; 0 for the whole grid.", 0, MAX_TRIALS, **cli.OWNER)
+    flags.DEFINE_integer(
+        "random_trials", 0, "How many trials to draw; 0 for the whole grid.", 0, MAX_TRIALS, **cli.OWNER
+    )
     flags.DEFINE_integer("search_seed", 0, "Seeds the random search.", 0, 10**9, **cli.OWNER)
-    flags.DEFINE_enum("select_by", select_by, METRICS, "What chooses the winners, on validation subjects.", **cli.OWNER)
+    flags.DEFINE_enum(
+        "select_by", select_by, METRICS, "What chooses the winners, on validation subjects.", **cli.OWNER
+    )
 
 
 def _points() -> list[dict[str, Any]]:
@@ -119,7 +123,9 @@ def run_search(
     flag_file = cli.flag_file(command, fixed)
     for data, sweep in sweeps:
         out_dir = as_path(
-            default_run_dir("sweep", {**sweep.settings, **sweep.fixed, "vary": sorted(points[0]), "code": sweep.code})
+            default_run_dir(
+                "sweep", {**sweep.settings, **sweep.fixed, "vary": sorted(points[0]), "code": sweep.code}
+            )
         )
         if FLAGS.out_dir:
             out_dir = as_path(FLAGS.out_dir) / out_dir.name if data else as_path(FLAGS.out_dir)

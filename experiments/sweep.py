@@ -33,7 +33,9 @@ def load_sweep(points: Sequence[search.Point]) -> tuple[Sweep, list[dict[str, An
             flag_file = cli.flag_file("experiments.gait", defaults[-1], without=search.OWN_FLAGS)
             trials.append(Trial(point, method, corpus.training_only, flag_file))
     seeds = options.named_seeds()
-    return plan_sweep(corpus, trials, seeds, protocol, FLAGS.splits_file, FLAGS.select_by, gait.reading()), defaults
+    return plan_sweep(
+        corpus, trials, seeds, protocol, FLAGS.splits_file, FLAGS.select_by, gait.reading()
+    ), defaults
 
 
 if __name__ == "__main__":

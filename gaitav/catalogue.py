@@ -35,11 +35,16 @@ def method_configs(name: str) -> list[Any]:
     """The dataclasses that hold a built-in method's settings, with its defaults."""
     if name in PRESETS:
         return [PRESETS[name].sizes, PRESETS[name].recipe]
-    return {"sun": [SunSizes(), Recipe()], **{each: [method] for each, method in _ROBUST.items()}}.get(name, [])
+    if name in _ROBUST:
+        return [_ROBUST[name]]
+    return [SunSizes(), Recipe()] if name == "sun" else []
 
 
 def make_method(
-    name: str, settings: Mapping[str, Any] | None = None, recipe: str = "best", arguments: Mapping[str, Any] | None = None
+    name: str,
+    settings: Mapping[str, Any] | None = None,
+    recipe: str = "best",
+    arguments: Mapping[str, Any] | None = None,
 ) -> Method:
     """A built-in method, or `package.module:Name` of your own.
 
@@ -51,7 +56,9 @@ def make_method(
 
     def configs(of: str) -> list[Any]:
         given = settings or {}
-        return [dataclasses.replace(c, **{n: given[n] for n in vars(c) if n in given}) for c in method_configs(of)]
+        return [
+            dataclasses.replace(c, **{n: given[n] for n in vars(c) if n in given}) for c in method_configs(of)
+        ]
 
     if name in _ROBUST:
         return configs(name)[0]
@@ -66,13 +73,19 @@ def make_method(
         sizes, training = configs(recipe)
         return PerExperiment(made, training) if recipe == "sun" else Joint(sizes, training, made)
     if not isinstance(made, Method):
-        raise GaitavError(f"the model {name} is a {type(made).__name__}, not a Flax module or a gaitav.Method")
+        raise GaitavError(
+            f"the model {name} is a {type(made).__name__}, not a Flax module or a gaitav.Method"
+        )
     return made
 
 
-def default_methods(corpus: Corpus, gait: str = "best", settings: Mapping[str, Any] | None = None) -> list[Method]:
+def default_methods(
+    corpus: Corpus, gait: str = "best", settings: Mapping[str, Any] | None = None
+) -> list[Method]:
     """Ours, for each modality that the corpus may hold."""
-    kinds = {kind for each in corpus.recordings for kind in (*each.inputs, *["gait"] * (each.signal is not None))}
+    kinds = {
+        kind for each in corpus.recordings for kind in (*each.inputs, *["gait"] * (each.signal is not None))
+    }
     names = {"gait": gait, "voice": "robust_voice", "face": "robust_face"}
     return [make_method(name, settings) for modality, name in names.items() if kinds & {modality, "file"}]
 
@@ -87,9 +100,14 @@ def load_corpus(
       model: the gait model, for which OU-ISIR may add walks to train on.
       options: `subjects` and `seed` of a synthetic corpus; OU-ISIR's `training_parts`.
     """
-    synthetic, options = name.startswith("synthetic"), {key: each for key, each in options.items() if each is not None}
+    synthetic, options = (
+        name.startswith("synthetic"),
+        {key: each for key, each in options.items() if each is not None},
+    )
     flags = {"data_dir": data_dir, "part": part, **options}
-    allowed = ("subjects", "seed") if synthetic else ("data_dir", *["part", "training_parts"] * (name == "ou_isir"))
+    allowed = (
+        ("subjects", "seed") if synthetic else ("data_dir", *["part", "training_parts"] * (name == "ou_isir"))
+    )
     if unused := [flag for flag, value in flags.items() if value is not None and flag not in allowed]:
         flag = f"synthetic_{unused[0]}" if unused[0] in ("subjects", "seed") else unused[0]
         raise GaitavError(f"--{flag} does not apply to the data set {name}")
@@ -98,7 +116,9 @@ def load_corpus(
             raise GaitavError(f"{name} gave a {type(corpus).__name__}, not a gaitav.Corpus")
         return corpus
     if name not in BUILDERS:
-        raise GaitavError(f"unknown data set {name!r}: name {', '.join(BUILDERS)}, or package.module:function")
+        raise GaitavError(
+            f"unknown data set {name!r}: name {', '.join(BUILDERS)}, or package.module:function"
+        )
     builder = getattr(importlib.import_module(f"gaitav_datasets.{name}"), BUILDERS[name])
     if name == "ou_isir":
         return builder(source_dir=data_dir, config=part).corpus_with(options.get("training_parts"), model)

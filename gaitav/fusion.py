@@ -136,13 +136,19 @@ def fuse_answers(answers: Float[np.ndarray, "modalities n width"], weights: Any,
     return np.where(present.sum(axis=0) < 2, np.fmax.reduce(answers, axis=0), together)
 
 
-def tune_answer_weights(answers: Float[np.ndarray, "modalities n width"], labels: np.ndarray) -> tuple[float, ...]:
-    """Each modality's weight in `fuse_answers`, chosen as in `tune_weight` on held-out answers, with classes that weigh the same."""
+def tune_answer_weights(
+    answers: Float[np.ndarray, "modalities n width"], labels: np.ndarray
+) -> tuple[float, ...]:
+    """The weights for `fuse_answers`, chosen as in `tune_weight` on held-out answers. Classes weigh the same."""
     candidates = itertools.product(_ANSWER_WEIGHTS, repeat=len(answers))
-    return _fewest_errors(candidates, lambda weights: fuse_answers(answers, weights, True), labels, balanced=True)
+    return _fewest_errors(
+        candidates, lambda weights: fuse_answers(answers, weights, True), labels, balanced=True
+    )
 
 
-def _fewest_errors(candidates: Iterable[Any], fused: Callable[[Any], np.ndarray], labels: np.ndarray, balanced: bool = False) -> Any:
+def _fewest_errors(
+    candidates: Iterable[Any], fused: Callable[[Any], np.ndarray], labels: np.ndarray, balanced: bool = False
+) -> Any:
     """The least squared error settles ties, and then the candidates' order."""
     labels = labels.astype(int)
     shares = 1 / np.bincount(labels)[labels] if balanced else np.ones(len(labels))
@@ -150,6 +156,8 @@ def _fewest_errors(candidates: Iterable[Any], fused: Callable[[Any], np.ndarray]
     def cost(candidate: Any) -> tuple[float, ...]:
         answers = fused(candidate)
         gaps = np.nan_to_num(answers, nan=1 / answers.shape[1]) - np.eye(answers.shape[1])[labels]
-        return tuple(round(float(shares @ each), 12) for each in (decide(answers) != labels, (gaps**2).sum(axis=1)))
+        return tuple(
+            round(float(shares @ each), 12) for each in (decide(answers) != labels, (gaps**2).sum(axis=1))
+        )
 
     return min(candidates, key=cost)

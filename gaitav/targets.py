@@ -44,7 +44,9 @@ class Target(NamedTuple):
             values = np.array([_number(cell) for _, cell in cells], float)
         for (id, cell), value in zip(cells, values.tolist(), strict=True):
             if cell is not None and math.isnan(value):
-                wanted = f"one of {', '.join(self.classes)}" if self.classes and self.cut is None else "a number"
+                wanted = (
+                    f"one of {', '.join(self.classes)}" if self.classes and self.cut is None else "a number"
+                )
                 raise GaitavError(f"subject {id}: {self.column} is {cell!r}, not {wanted}")
         if self.cut is None:
             return values
@@ -85,7 +87,11 @@ def lack(target: Target, subjects: Sequence[Subject]) -> str:
     known = values[~np.isnan(values)]
     if not target.classes:
         enough = len(known) >= 2 * _FEWEST and np.ptp(known) > 0
-        return "" if enough else f"{target.name} needs {2 * _FEWEST} subjects, not all alike, and has {len(known)}"
+        return (
+            ""
+            if enough
+            else f"{target.name} needs {2 * _FEWEST} subjects, not all alike, and has {len(known)}"
+        )
     counts = np.bincount(known.astype(int), minlength=len(target.classes))
     listed = " and ".join(f"{count} {name}" for count, name in zip(counts, target.classes, strict=True))
     needs = f"{target.name} needs at least {_FEWEST} subjects of each class, and has {listed}"
@@ -116,7 +122,9 @@ def _target(corpus: Corpus, subjects: Sequence[Subject], text: str) -> Target:
         return next(target for target in DEFAULT_TARGETS if target.name == name)
     if not cells:
         labels = sorted({label for subject in subjects for label in subject.labels})
-        raise GaitavError(f"{corpus.description}: no label {column!r}; there are {', '.join(labels) or 'none'}")
+        raise GaitavError(
+            f"{corpus.description}: no label {column!r}; there are {', '.join(labels) or 'none'}"
+        )
     if name in _RESERVED:
         raise GaitavError(f"a target cannot be named {name}, as every answer has that column: rename it")
     if kind not in ("", "classes", "number") or (is_cut and (kind or math.isnan(_number(cut)))):

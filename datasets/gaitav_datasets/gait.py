@@ -24,7 +24,11 @@ class GaitBuilder(FingerprintedBuilder, skip_registration=True):
     def corpus(self) -> Corpus:
         """All recordings in order of name, prepared first if need be."""
         recordings = [
-            Recording(row["recording"], Subject(row["subject"], row["gender"], row["age"], corpus=self.name), row["signal"])
+            Recording(
+                row["recording"],
+                Subject(row["subject"], row["gender"], row["age"], corpus=self.name),
+                row["signal"],
+            )
             for row in self.examples()
         ]
         recordings.sort(key=lambda recording: recording.name)
@@ -65,5 +69,11 @@ class GaitBuilder(FingerprintedBuilder, skip_registration=True):
         for name, subject, signal in recordings:
             yield (
                 name,
-                {"recording": name, "subject": subject.id, "gender": subject.gender, "age": subject.age, "signal": signal},
+                {
+                    "recording": name,
+                    "subject": subject.id,
+                    "gender": subject.gender,
+                    "age": subject.age,
+                    "signal": signal,
+                },
             )

@@ -165,18 +165,26 @@ def _standardised(train: svm.Examples, recipe: Recipe) -> tuple[svm.Examples, np
 
 
 def fit_number(
-    views: Sequence[Sequence[Evidence]], values: np.ndarray, subjects: np.ndarray, recipe: Recipe, seed: int = 0
+    views: Sequence[Sequence[Evidence]],
+    values: np.ndarray,
+    subjects: np.ndarray,
+    recipe: Recipe,
+    seed: int = 0,
 ) -> RobustModel:
     """As `fit_views`, by kernel ridge regression. The model's `mean_score` is the number."""
     value_of = dict(zip(subjects.tolist(), values.tolist(), strict=True))
     flat, owners = [view for file in views for view in file], subjects.repeat(list(map(len, views)))
-    train, mean, scale = _standardised(_sample(flat, np.zeros(len(flat), bool), owners, _RIDGE_ROWS, seed), recipe)
+    train, mean, scale = _standardised(
+        _sample(flat, np.zeros(len(flat), bool), owners, _RIDGE_ROWS, seed), recipe
+    )
     wanted = np.array([value_of[subject] for subject in train.subjects.tolist()])
     gamma = recipe.relative_gamma / (float(train.features.var(axis=0).sum()) or 1.0)
     gram = gram_matrix(train.features, gamma, np.empty((len(wanted), len(wanted))))
     weights = np.linalg.solve(gram + np.eye(len(wanted)) / recipe.cost, wanted - wanted.mean())
     none = np.zeros(len(flat[0].quality))
-    return RobustModel(mean, scale, train.features, weights, wanted.mean(), gamma, 0.0, none, np.stack([none, none]))
+    return RobustModel(
+        mean, scale, train.features, weights, wanted.mean(), gamma, 0.0, none, np.stack([none, none])
+    )
 
 
 def fit_views(
@@ -211,7 +219,9 @@ def fit_views(
     slope, _, quality_slopes = fit_sigmoid(
         scores[scored], labels[scored], offset=False, independent=women + men, quality=quality[scored]
     )
-    return RobustModel(mean, scale, *machine, np.log(slope), quality_slopes, np.quantile(quality, [0, 1], axis=0))
+    return RobustModel(
+        mean, scale, *machine, np.log(slope), quality_slopes, np.quantile(quality, [0, 1], axis=0)
+    )
 
 
 def _fit(

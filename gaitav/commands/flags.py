@@ -30,10 +30,16 @@ def settings_from(flags: argparse.Namespace, settings: type[Settings]) -> Settin
 
 
 def define_model_flags(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", required=True, help="The folder that gaitav train wrote, or a run's or sweep's.")
+    parser.add_argument(
+        "--model", required=True, help="The folder that gaitav train wrote, or a run's or sweep's."
+    )
     parser.add_argument("--split", type=int, help="Which split's model of a run. Default: the first.")
-    parser.add_argument("--allow_import", default="", help="Your own Flax module that it needs, as package.module:Class.")
-    parser.add_argument("--answer_all", action="store_true", help="Answer also where it did not beat its baseline.")
+    parser.add_argument(
+        "--allow_import", default="", help="Your own Flax module that it needs, as package.module:Class."
+    )
+    parser.add_argument(
+        "--answer_all", action="store_true", help="Answer also where it did not beat its baseline."
+    )
 
 
 def model_from(flags: argparse.Namespace) -> Model:

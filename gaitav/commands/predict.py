@@ -32,14 +32,18 @@ def run(flags: argparse.Namespace) -> int:
     model, reading = model_from(flags), settings_from(flags, Reading)
     configure_jax()
     if flags.manifest:
-        predictions = predict_manifest(model, read_manifest(flags.manifest, labelled=False), reading, flags.answer_all)
+        predictions = predict_manifest(
+            model, read_manifest(flags.manifest, labelled=False), reading, flags.answer_all
+        )
     else:
         predictions = predict_files(model, flags.files, reading, flags.answer_all)
     columns, done = _columns(model.targets), list[Prediction]()
     for prediction in predictions:
         if flags.format == "csv":  # row by row, so that an interrupted batch keeps its answers
             print(
-                table_text(() if done else columns, [list(_cells(prediction, columns).values())]), end="", flush=True
+                table_text(() if done else columns, [list(_cells(prediction, columns).values())]),
+                end="",
+                flush=True,
             )
         done.append(prediction)
     if flags.format == "json":
@@ -55,7 +59,12 @@ def run(flags: argparse.Namespace) -> int:
 def _columns(targets: list[Target]) -> list[str]:
     """Those of gender and age keep their places, so the age's interval comes last."""
     own = [name for target in targets if target not in DEFAULT_TARGETS for name in answer_columns(target)]
-    usual = [name for target in DEFAULT_TARGETS if set(targets) & set(DEFAULT_TARGETS) for name in answer_columns(target)]
+    usual = [
+        name
+        for target in DEFAULT_TARGETS
+        if set(targets) & set(DEFAULT_TARGETS)
+        for name in answer_columns(target)
+    ]
     return list(dict.fromkeys(["file", "status", *usual[:5], *own, "subject", "used", "note", *usual[5:]]))
 
 

@@ -7,9 +7,9 @@ from gaitav.commands.console import progress_bar
 from gaitav.commands.flags import define_settings, settings_from
 from gaitav.commands.startup import configure_jax
 from gaitav.errors import GaitavError
+from gaitav.io.cache import forget_manifests
 from gaitav.io.inertial import Hints
 from gaitav.io.models import CARD_FILE
-from gaitav.io.cache import forget_manifests
 from gaitav.io.paths import as_path
 from gaitav.io.recordings import Corpus
 from gaitav.pipeline import Reading, Training, read_manifest, train_model
@@ -23,9 +23,7 @@ def define_flags(parser: argparse.ArgumentParser) -> None:
     data.add_argument("--dataset", help="A corpus instead, such as ou_isir, or package.module:function.")
     parser.add_argument("--data_dir", help="The folder of your copy of that corpus.")
     parser.add_argument("--part", help="OU-ISIR's part. Default: paper for a full copy, else manual_center.")
-    parser.add_argument(
-        "--out", required=True, help="The model's folder: new, empty, or a model to replace."
-    )
+    parser.add_argument("--out", required=True, help="The model's folder: new, empty, or a model to replace.")
     define_settings(parser, "training", Training)
     define_settings(parser, "for files that are ambiguous", Reading)
 
@@ -35,7 +33,9 @@ def run(flags: argparse.Namespace) -> int:
 
     training, reading, out = settings_from(flags, Training), settings_from(flags, Reading), as_path(flags.out)
     configure_jax()
-    model = train_model(_data(flags), training, reading, progress_bar, lambda text: print(text, file=sys.stderr), out=out)
+    model = train_model(
+        _data(flags), training, reading, progress_bar, lambda text: print(text, file=sys.stderr), out=out
+    )
     print(card_summary(model.card), f"Model: {out}\nCard: {out / CARD_FILE}", sep="\n\n")
     return 0
 

@@ -75,12 +75,22 @@ def _of_system(run: StoredRun, system: str) -> Mapping[Key, Predictions]:
 
 def _aligned(a: Predictions, b: Predictions, both: str) -> tuple[Predictions, Predictions]:
     a, b = (each.take(np.lexsort((each.recording, each.subject, each.split))) for each in (a, b))
-    cases = [set(zip(each.recording.tolist(), each.subject.tolist(), each.split.tolist(), strict=True)) for each in (a, b)]
+    cases = [
+        set(zip(each.recording.tolist(), each.subject.tolist(), each.split.tolist(), strict=True))
+        for each in (a, b)
+    ]
     if (differing := cases[0] ^ cases[1]) or len(a.truth) != len(b.truth):
-        raise GaitavError(f"{both} were tested on different recordings, such as {min(differing or cases[0])[0]}")
+        raise GaitavError(
+            f"{both} were tested on different recordings, such as {min(differing or cases[0])[0]}"
+        )
     if (relabelled := ~np.isclose(a.truth, b.truth)).any() or a.target.width != b.target.width:
-        raise GaitavError(f"{both} have different labels, such as for subject {a.subject[relabelled.argmax()]}")
-    shared = {"test_to_train": max(a.test_to_train, b.test_to_train), "baseline": np.fmax(a.baseline, b.baseline)}
+        raise GaitavError(
+            f"{both} have different labels, such as for subject {a.subject[relabelled.argmax()]}"
+        )
+    shared = {
+        "test_to_train": max(a.test_to_train, b.test_to_train),
+        "baseline": np.fmax(a.baseline, b.baseline),
+    }
     return a._replace(**shared), b._replace(**shared)  # type: ignore[arg-type]
 
 

@@ -22,7 +22,11 @@ class Interval(NamedTuple):
 
 
 def mean_interval(
-    values: ArrayLike, splits: ArrayLike, subjects: ArrayLike, test_to_train: float, least_margin: float = 0.0
+    values: ArrayLike,
+    splits: ArrayLike,
+    subjects: ArrayLike,
+    test_to_train: float | None,
+    least_margin: float = 0.0,
 ) -> Interval:
     """The mean of the splits' means, with a 95% interval: the wider of two.
 
@@ -38,7 +42,8 @@ def mean_interval(
       values: one for each test recording of each split, such as 1 for a right decision, or a paired difference.
       splits: each value's split.
       subjects: each value's subject.
-      test_to_train: a split's number of test subjects over its number of training subjects.
+      test_to_train: a split's number of test subjects over its number of training subjects. None leaves the
+        second interval out.
       least_margin: another floor of that kind.
 
     Reference: Nadeau and Bengio, "Inference for the generalization error", Machine Learning 52, 2003.
@@ -53,7 +58,7 @@ def mean_interval(
         raise GaitavError("an interval needs at least two test subjects")
     margin = _margin(np.sum(influences**2) * len(influences) / (len(influences) - 1), len(influences))
     margin = max(margin, least_margin)
-    if len(means) > 1:
+    if len(means) > 1 and test_to_train is not None:
         margin = max(margin, _margin((1 / len(means) + test_to_train) * means.var(ddof=1), len(means)))
     if np.isin(values, (-1, 0, 1)).all():
         margin = max(margin, share_interval(0.0, len(influences)).high)

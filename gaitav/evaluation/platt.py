@@ -86,7 +86,9 @@ def fit_width(answers: Float[np.ndarray, "n 3"], truth: np.ndarray, subjects: np
     Under nine subjects, it is the factor that holds all.
     """
     estimate, low, high = answers.T
-    misses = np.abs(truth - estimate) / np.maximum(np.where(truth > estimate, high - estimate, estimate - low), 1e-12)
+    misses = np.abs(truth - estimate) / np.maximum(
+        np.where(truth > estimate, high - estimate, estimate - low), 1e-12
+    )
     _, subject, rows = np.unique(subjects, return_inverse=True, return_counts=True)
     share = min(_COVERAGE * (len(rows) + 1) / len(rows), 1)
     return float(np.quantile(misses, share, weights=1 / rows[subject], method="inverted_cdf"))

@@ -1,7 +1,7 @@
 """The one table of predictions: for each experiment, a row for each test recording of each split."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,7 +28,8 @@ class Predictions(NamedTuple):
 
     def take(self, rows: np.ndarray) -> "Predictions":
         extra = {name: column[rows] for name, column in self.extra.items()}
-        return self._replace(extra=extra, **{name: getattr(self, name)[rows] for name in _COLUMNS})
+        columns: Any = {name: getattr(self, name)[rows] for name in _COLUMNS}
+        return self._replace(extra=extra, **columns)
 
 
 _COLUMNS = Predictions._fields[2:-1]

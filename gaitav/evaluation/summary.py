@@ -55,12 +55,14 @@ def row_scores(predictions: Predictions, metric: str) -> np.ndarray:
         answers[:, 0] = np.where(np.isnan(answers[:, 0]), predictions.baseline, answers[:, 0])
     scores = np.empty(len(answers))
     for rows in _repeats(predictions):
-        scores[rows] = (CLASS_METRICS if classes else NUMBER_METRICS)[metric](predictions.truth[rows], answers[rows])
+        scores[rows] = (CLASS_METRICS if classes else NUMBER_METRICS)[metric](
+            predictions.truth[rows], answers[rows]
+        )
     return scores
 
 
-def interval(predictions: Predictions, metric: str, scores: np.ndarray) -> Interval:
-    """The mean of `row_scores`, or of their differences, with a 95% interval."""
+def interval(predictions: Predictions, metric: str, scores: np.ndarray, over_splits: bool = True) -> Interval:
+    """The mean of `row_scores`, or of their differences, with a 95% interval over subjects, and over splits."""
     people = [
         len(set(predictions.subject[predictions.truth == label].tolist()))
         for label in range(len(predictions.target.classes))
@@ -71,14 +73,20 @@ def interval(predictions: Predictions, metric: str, scores: np.ndarray) -> Inter
     counted = {"balanced_accuracy": people, "sensitivity": people[1:], "specificity": people[:1]}
     margins = [share_interval(0.0, count).high for count in counted.get(metric, [])]
     least = float(np.linalg.norm(margins)) / max(len(margins), 1)
-    return mean_interval(scores, predictions.repeat, predictions.subject, predictions.test_to_train, least)
+    return mean_interval(
+        scores,
+        predictions.repeat,
+        predictions.subject,
+        predictions.test_to_train if over_splits else None,
+        least,
+    )
 
 
 def summarise_level(predictions: Predictions) -> dict[str, Any]:
     """Each metric over the repeats, the counts, and the baseline: the commonest class, or the training median.
 
     The accuracies and the mean error have the `low` and `high` ends of an interval. The baseline is beaten if the
-    interval of the `gain` over it, in `headline_metric`, lies above zero.
+    interval over subjects of the `gain` on it, in `headline_metric`, lies above zero.
     """
     target, truth, repeats = predictions.target, predictions.truth, _repeats(predictions)
     headline, summary = headline_metric(target), dict[str, Any](beats_baseline=False)
@@ -90,10 +98,12 @@ def summarise_level(predictions: Predictions) -> dict[str, Any]:
             ends = interval(predictions, metric, scores)
             summary[metric] |= _ends(ends.within(*metric_range(metric)))
         if metric == headline:
-            if target.classes:
-                gain = Interval(*(value - 1 / len(target.classes) for value in ends))
-            else:
-                gain = interval(predictions, metric, np.abs(predictions.baseline - truth) - scores)
+            gains = (
+                scores - 1 / target.width if target.classes else np.abs(predictions.baseline - truth) - scores
+            )
+            gain = interval(
+                predictions, metric, gains, over_splits=False
+            )  # two splits' variance says nothing
             summary |= {"gain": {"mean": gain.mean, **_ends(gain)}, "beats_baseline": bool(gain.low > 0)}
     units = list(zip(*(c.tolist() for c in (predictions.subject, predictions.recording)), strict=True))
     distinct = np.array(list(dict(zip(units, truth.tolist(), strict=True)).values()))
@@ -131,11 +141,15 @@ def diagnostics(predictions: Predictions) -> dict[str, Any]:
     truth, answers, classes = predictions.truth, predictions.answers, predictions.target.classes
     repeats = _repeats(predictions) if classes else []
     if answered := [kept for rows in repeats if len(kept := rows[decide(answers[rows]) >= 0])]:
-        found["trust"] = trust_summary([truth[rows] for rows in answered], [answers[rows] for rows in answered])
+        found["trust"] = trust_summary(
+            [truth[rows] for rows in answered], [answers[rows] for rows in answered]
+        )
     if len(classes) == 2 and all(np.ptp(truth[rows]) for rows in repeats):
         scores = np.nan_to_num(answers[:, 1], nan=0.5)
         found["roc"] = {
-            name: roc_band([roc_curve(truth[rows] == label, sign * scores[rows]) for rows in repeats])._asdict()
+            name: roc_band(
+                [roc_curve(truth[rows] == label, sign * scores[rows]) for rows in repeats]
+            )._asdict()
             for (label, name), sign in zip(enumerate(classes), (-1, 1), strict=True)
         }
     return found
@@ -149,7 +163,9 @@ def group_errors(predictions: Predictions, subjects: Mapping[str, Subject]) -> d
     target = predictions.target
     errors = 1 - row_scores(predictions, "accuracy") if target.classes else row_scores(predictions, "mae")
     ids, means = group_means(predictions.subject, np.column_stack([errors, predictions.truth]))
-    genders, bands = (np.array([getattr(subjects[id], name) for id in ids]) for name in ("gender", "age_band"))
+    genders, bands = (
+        np.array([getattr(subjects[id], name) for id in ids]) for name in ("gender", "age_band")
+    )
     groups = {name: means[:, 1] == label for label, name in enumerate(target.classes)}
     groups = {name: genders == name for name in ("female", "male")} | groups
     for band in AGE_BANDS:

@@ -36,4 +36,6 @@ def augment_channels(key: Array, walk: Walk, settings: Mapping[str, Array]) -> W
     gain, silence = jax.random.split(key)
     shape = (1, walk.signal.shape[1])
     kept = ~jax.random.bernoulli(silence, settings["channel_dropout"], shape)
-    return walk._replace(signal=walk.signal * kept * jnp.exp(settings["gain_spread"] * jax.random.normal(gain, shape)))
+    return walk._replace(
+        signal=walk.signal * kept * jnp.exp(settings["gain_spread"] * jax.random.normal(gain, shape))
+    )

@@ -56,7 +56,9 @@ def body_walk(signal: Float[np.ndarray, "samples channels"], shortest: int = 0) 
 def plain_walk(signal: Float[np.ndarray, "samples channels"], shortest: int = 0) -> Walk:
     """Any other channels, at the same rate but as they are. A short walk is repeated."""
     halved = _halve_rate(signal).astype(np.float32)
-    return Walk(np.resize(halved, (max(shortest, len(halved)), signal.shape[1])), np.zeros((BANDS, 1), np.float32))
+    return Walk(
+        np.resize(halved, (max(shortest, len(halved)), signal.shape[1])), np.zeros((BANDS, 1), np.float32)
+    )
 
 
 def _axes_and_cadence(acceleration: np.ndarray, gravity: np.ndarray) -> tuple[np.ndarray, float]:

@@ -10,12 +10,12 @@ import numpy as np
 import optax
 from jaxtyping import Array
 
-from gaitav.training.steps import Batch, Learner, RunInputs
 from gaitav.gait.windows import gather_windows
 from gaitav.methods.modules import keywords
 from gaitav.settings import check_settings, setting
 from gaitav.targets import GENDER, Target
 from gaitav.training.heads import head_hits, head_losses
+from gaitav.training.steps import Batch, Learner, RunInputs
 
 __all__ = ["Recipe", "WindowData", "window_classifier", "window_outputs"]
 

@@ -29,7 +29,12 @@ FOLDS = 8
 
 
 def fit_ensembles(
-    sizes: WalkSizes, recipe: WalkRecipe, module: Any, examples: Examples, tasks: Sequence[Task], trainer: Trainer
+    sizes: WalkSizes,
+    recipe: WalkRecipe,
+    module: Any,
+    examples: Examples,
+    tasks: Sequence[Task],
+    trainer: Trainer,
 ) -> list[Fit]:
     """One ensemble for each task. All have the same targets."""
     walks = [walk for each in examples.features for walk in each]
@@ -46,7 +51,9 @@ def fit_ensembles(
     data = WalkData(windows.signal, first, samples, variability, values.T.astype(np.float32))
 
     def settings_of(train: np.ndarray) -> dict[str, np.ndarray]:
-        settings = {f"target_{n}": head_settings(t, values[n, train], recipe.balanced) for n, t in enumerate(learned)}
+        settings = {
+            f"target_{n}": head_settings(t, values[n, train], recipe.balanced) for n, t in enumerate(learned)
+        }
         if not body_axes:
             settings["mean"], settings["scale"] = channel_statistics(list(itertools.compress(walks, train)))
         return settings
@@ -57,7 +64,15 @@ def fit_ensembles(
             name, left_out = f"{task.name}/member_{member}", np.isin(ids, fold)
             scored[name] = (task.scored[owner] | judged & left_out)[windows.recording]
             train = np.flatnonzero(task.train[owner] & ~left_out)
-            run = Run(name, name, train, windows.position[scored[name]], 1, recipe.batch_size, settings | recipe.traced)
+            run = Run(
+                name,
+                name,
+                train,
+                windows.position[scored[name]],
+                1,
+                recipe.batch_size,
+                settings | recipe.traced,
+            )
             runs.append(run._replace(epochs=-(-recipe.steps // run.steps_per_epoch)))
     network = WalkNetwork(sizes, heads_of(targets), body_axes, module)
     outcomes = trainer.networks(walk_learner(network, learned), data, runs)
@@ -71,7 +86,9 @@ def fit_ensembles(
         raw, inside = raw_answers(targets, settings, logits), task.train[owner[numbers]]
         truth = [np.where(inside, each[numbers], np.nan) for each in values[: len(targets)]]
         slopes = fit_slopes(targets, raw, truth, ids[numbers], recipe.balanced)
-        answers = pooled(targets, calibrated(targets, raw, slopes), owner[numbers], lengths[numbers], len(task.train))
+        answers = pooled(
+            targets, calibrated(targets, raw, slopes), owner[numbers], lengths[numbers], len(task.train)
+        )
         members = [outcomes[n]._replace(predictions=None) for n in own]
         walker = functools.partial(_loaded, Walker(sizes, None, slopes, settings, targets, module), members)
         return Fit(walker, answers, [each.progress for each in members], runs[own[0]].epochs)
@@ -98,7 +115,9 @@ def _held_out(examples: Examples, task: Task, recipe: WalkRecipe) -> list[list[s
     """Each member's: enough members to hold out `calibration_subjects` for each target, or everyone."""
     people = list(set(itertools.compress(examples.subjects, task.train & examples.judged)))
     if len(people) < 2:
-        raise GaitavError(f"{task.name}: training and calibration need at least 2 subjects, not {len(people)}")
+        raise GaitavError(
+            f"{task.name}: training and calibration need at least 2 subjects, not {len(people)}"
+        )
     folds = stratified_folds(strata(task.targets, people), FOLDS, task.name)
     labelled = [_labelled(target, people, recipe.balanced) for target in task.targets]
     needed = -(-recipe.calibration_subjects * FOLDS // min(filter(None, labelled), default=1))

@@ -5,6 +5,7 @@ from typing import Any
 
 from jax.sharding import Mesh
 
+from gaitav.evaluation.splits import stratified_split
 from gaitav.gait.per_experiment import PerExperiment
 from gaitav.gait.protocol import EXPERIMENTS, YEARS, Protocol
 from gaitav.gait.report import gait_report
@@ -13,7 +14,6 @@ from gaitav.io.paths import AnyPath
 from gaitav.io.predictions import write_predictions
 from gaitav.io.recordings import Corpus
 from gaitav.io.splits import replayed_splits
-from gaitav.evaluation.splits import stratified_split
 from gaitav.methods.base import Method
 from gaitav.progress import OnProgress, ignore_progress, one_stage
 from gaitav.study.data import read_data
@@ -41,7 +41,9 @@ def plan_experiment(
       splits_file: a stored `splits.csv` to replay, instead of drawing splits.
       reading: for a manifest's files that are ambiguous.
     """
-    return plan_methods(corpus, seeds, [method or PerExperiment()], protocol or Protocol(), splits_file, reading)[0]
+    return plan_methods(
+        corpus, seeds, [method or PerExperiment()], protocol or Protocol(), splits_file, reading
+    )[0]
 
 
 def plan_methods(
@@ -55,11 +57,23 @@ def plan_methods(
     """A plan for each method. One split a seed, stratified by gender and age group, serves every experiment."""
     data = read_data(corpus, methods, DEFAULT_TARGETS, reading, protocol.max_excluded_share)
     data = data.with_shuffled_labels() if protocol.shuffle_labels else data
-    people, shares = strata(DEFAULT_TARGETS, data.corpus.subjects), (protocol.train_share, protocol.validation_share)
+    people, shares = (
+        strata(DEFAULT_TARGETS, data.corpus.subjects),
+        (protocol.train_share, protocol.validation_share),
+    )
     if splits_file:
-        splits, unused = replayed_splits(splits_file, people, seeds), dict.fromkeys(["train_share", "validation_share"])
+        splits, unused = (
+            replayed_splits(splits_file, people, seeds),
+            dict.fromkeys(["train_share", "validation_share"]),
+        )
     else:
-        splits, unused = {s: stratified_split(people, s, *shares) for s in map(int, range(10) if seeds is None else seeds)}, {}
+        splits, unused = (
+            {
+                s: stratified_split(people, s, *shares)
+                for s in map(int, range(10) if seeds is None else seeds)
+            },
+            {},
+        )
     experiments, plans = (*(EXPERIMENTS[name] for name in protocol.experiments), YEARS), {}
     for extra in {method.takes_extra for method in methods}:
         known_by = identity(data.with_extra(extra), splits, experiments=protocol.experiments)
@@ -90,7 +104,11 @@ def _write_predictions(folder: AnyPath, table: Table) -> None:
         ("window_predictions.csv", "window", False, dict.fromkeys(["truth", "predicted", "repeat"], "")),
         ("ages.csv", "recording", True, {"experiment": "", "truth": "age"}),
     ]:
-        rows = {(name,): views[view] for name, views in table.items() if view in views and of_years == (name == YEARS.name)}
+        rows: Any = {
+            (name,): views[view]
+            for name, views in table.items()
+            if view in views and of_years == (name == YEARS.name)
+        }
         write_predictions(folder / file, rows, renamed)
 
 

@@ -79,7 +79,9 @@ class Joint(Method):
 BEST = Joint()
 FAST = Joint(
     WalkSizes(crop=64, filters=(16, 32, 48), kernels=(5, 5, 3), strides=(2, 2, 2), hidden=32),
-    WalkRecipe(members=1, steps=448, batch_size=48, learning_rate=0.012, dropout_rate=0.0, channel_dropout=0.0),
+    WalkRecipe(
+        members=1, steps=448, batch_size=48, learning_rate=0.012, dropout_rate=0.0, channel_dropout=0.0
+    ),
 )
 PRESETS = {"best": BEST, "fast": FAST}
 
@@ -101,7 +103,9 @@ def fit_walker(
     fit: Any = results["gender"].fits["gait"]
     predictions = walk_predictions(fit.answers)
     rows = np.flatnonzero(~np.isnan(predictions).all(axis=0))
-    return FittedWalker(fit.system(), data.places[rows], WalkPredictions(*(each[rows] for each in predictions)))
+    return FittedWalker(
+        fit.system(), data.places[rows], WalkPredictions(*(each[rows] for each in predictions))
+    )
 
 
 def load_walker(run_folder: AnyPath | str, seed: int, experiment: str | None = None) -> Walker:
@@ -115,4 +119,6 @@ def load_walker(run_folder: AnyPath | str, seed: int, experiment: str | None = N
             if isinstance(part.system, Walker):
                 return part.system
             break
-    raise GaitavError(f"{run_folder} holds no best or fast model{f' of {experiment}' * bool(experiment)} for split {seed}")
+    raise GaitavError(
+        f"{run_folder} holds no best or fast model{f' of {experiment}' * bool(experiment)} for split {seed}"
+    )

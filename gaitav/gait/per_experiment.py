@@ -49,8 +49,12 @@ class WindowModel(NamedTuple):
         if not fitting:
             return no_answers([self.target], len(inputs))
         owner, walks = zip(*fitting, strict=True)
-        windows = sliding_windows([(walk - mean[None]) / scale[None] for walk in walks], window, self.recipe.window_stride)
-        score = functools.partial(_outputs, _network(self.module, self.target, window, len(mean)), self.variables)
+        windows = sliding_windows(
+            [(walk - mean[None]) / scale[None] for walk in walks], window, self.recipe.window_stride
+        )
+        score = functools.partial(
+            _outputs, _network(self.module, self.target, window, len(mean)), self.variables
+        )
         outputs = in_blocks(lambda samples, _: score(samples), windows, np.arange(len(windows.start)), window)
         return self.pooled(np.array(owner)[windows.recording], outputs, len(inputs))
 
@@ -114,7 +118,10 @@ class PerExperiment(Method):
             (target,), left_out = task.targets, _left_out(examples, task)
             train, row = task.train & ~left_out, targets.index(target)
             mean, scale = channel_statistics(list(itertools.compress(walks, train[owner])))
-            own = {"task": np.array(row, np.int32), "target_0": head_settings(target, values[row, train], False)}
+            own = {
+                "task": np.array(row, np.int32),
+                "target_0": head_settings(target, values[row, train], False),
+            }
             run = Run(
                 name=task.name,
                 seed=task.name.replace("/split_", ":"),
@@ -128,8 +135,12 @@ class PerExperiment(Method):
         fits = {}
         for group in by_shape.values():
             (head,) = group[0][0].targets
-            learner = window_classifier(_network(self.module, head, self.recipe.window, channels), self.recipe.window, head)
-            for (task, run), outcome in zip(group, trainer.networks(learner, data, [r for _, r in group]), strict=True):
+            learner = window_classifier(
+                _network(self.module, head, self.recipe.window, channels), self.recipe.window, head
+            )
+            for (task, run), outcome in zip(
+                group, trainer.networks(learner, data, [r for _, r in group]), strict=True
+            ):
                 fits[task.name] = self._fit(examples, windows, task, run, outcome)
         return [fits[task.name] for task in tasks]
 
@@ -159,7 +170,9 @@ def _left_out(examples: Examples, task: Task) -> np.ndarray:
     if task.targets[0].classes and not task.hold_out:
         return np.zeros(len(task.train), bool)
     people = list(set(itertools.compress(examples.subjects, task.train)))
-    return np.isin(examples.ids, stratified_folds(strata(task.targets, people), _HELD_OUT_PARTS, task.name)[0])
+    return np.isin(
+        examples.ids, stratified_folds(strata(task.targets, people), _HELD_OUT_PARTS, task.name)[0]
+    )
 
 
 def _network(module: nn.Module, target: Target, window: int, channels: int) -> nn.Module:

@@ -15,7 +15,11 @@ from gaitav.report.tables import Table, mean_and_std
 
 __all__ = ["gait_report", "gait_tables"]
 
-_TITLES = {"gender": "Table I: gender recognition", "age": "Table II: age recognition", "years": "Age in years"}
+_TITLES = {
+    "gender": "Table I: gender recognition",
+    "age": "Table II: age recognition",
+    "years": "Age in years",
+}
 _FIGURES = {"gender": "Fig. 4, gender. ", "age": "Fig. 5, age. "}
 # Sun, Lo and Lo, Tables I and II, in thousandths: mean and deviation of the first four metrics.
 _PAPER = {
@@ -60,10 +64,20 @@ def gait_tables(results: Mapping[str, Any]) -> list[Table]:
     for role in ("test", "validation"):
         for task, title in _TITLES.items():
             scores = {name: each[role] for name, each in _of_task(results, task).items() if role in each}
-            caption = f"{over_splits(results)} On {role} subjects" + " of SYNTHETIC data" * results["data"]["synthetic"]
+            caption = (
+                f"{over_splits(results)} On {role} subjects"
+                + " of SYNTHETIC data" * results["data"]["synthetic"]
+            )
             beside = published if role == "test" and task in _FIGURES else {}
-            caption += f". The positive class is {'male' if task == 'gender' else 'teen'}." if task in _FIGURES else "."
-            caption += " The paper's rows are for 640 subjects of OU-ISIR's automatically extracted part." * bool(beside)
+            caption += (
+                f". The positive class is {'male' if task == 'gender' else 'teen'}."
+                if task in _FIGURES
+                else "."
+            )
+            caption += (
+                " The paper's rows are for 640 subjects of OU-ISIR's automatically extracted part."
+                * bool(beside)
+            )
             name, title = (task, title) if role == "test" else (f"{task}_{role}", f"{title} ({role})")
             tables += score_tables(name, title, scores, caption, beside)
     return tables

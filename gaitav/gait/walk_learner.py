@@ -12,12 +12,12 @@ from jaxtyping import Array
 
 from gaitav.gait.augment import augment, augment_channels
 from gaitav.gait.body_frame import Walk
-from gaitav.training.steps import Batch, Learner, RunInputs
 from gaitav.gait.walk_network import WalkNetwork, combine, symmetric_logits
 from gaitav.gait.windows import gather_windows
 from gaitav.settings import check_settings, setting
 from gaitav.targets import Target
 from gaitav.training.heads import head_hits, head_losses, split_logits
+from gaitav.training.steps import Batch, Learner, RunInputs
 
 __all__ = ["WalkData", "WalkRecipe", "standardised", "walk_learner"]
 
@@ -35,12 +35,16 @@ class WalkRecipe:
     learning_rate: float = setting(4e-3, "The highest learning rate.", 0, float(np.finfo(np.float32).max))
     weight_decay: float = setting(0.05, "The weights' decay, per unit of learning rate.", 0, 100)
     dropout_rate: float = setting(0.1, "The share of the features that training drops.", 0, 0.99)
-    age_weight: float = setting(0.4, "The weight of the loss for a number, such as age; that for classes is 1.", 0, 100)
+    age_weight: float = setting(
+        0.4, "The weight of the loss for a number, such as age; that for classes is 1.", 0, 100
+    )
     turn_degrees: float = setting(8.0, "The deviation of a training window's turn about each axis.", 0, 180)
     gain_spread: float = setting(0.1, "The deviation of each channel's log gain in training.", 0, 2)
     channel_dropout: float = setting(0.1, "The chance that training silences a channel of a window.", 0, 1)
     balanced: bool = setting(True, "The classes weigh the same, however many subjects each has.")
-    body_axes: bool = setting(True, "Three or six channels are one sensor's, to be turned into the body's axes.")
+    body_axes: bool = setting(
+        True, "Three or six channels are one sensor's, to be turned into the body's axes."
+    )
 
     def __post_init__(self) -> None:
         check_settings(self)
@@ -64,7 +68,11 @@ class WalkData(NamedTuple):
 
 def standardised(signal: Any, settings: Mapping[str, Any]) -> Any:
     """Channels that are not in the body's axes have no known unit."""
-    return (signal - settings["mean"][None, None]) / settings["scale"][None, None] if "mean" in settings else signal
+    return (
+        (signal - settings["mean"][None, None]) / settings["scale"][None, None]
+        if "mean" in settings
+        else signal
+    )
 
 
 def walk_learner(network: WalkNetwork, targets: Sequence[Target]) -> Learner:
@@ -75,7 +83,9 @@ def walk_learner(network: WalkNetwork, targets: Sequence[Target]) -> Learner:
     crop, places = network.sizes.crop, [targets.index(head) for head in network.heads]
 
     def windows_at(data: WalkData, run: RunInputs, starts: Array, walks: Array) -> Walk:
-        return Walk(standardised(gather_windows(data.signal, starts, crop), run.settings), data.variability[walks])
+        return Walk(
+            standardised(gather_windows(data.signal, starts, crop), run.settings), data.variability[walks]
+        )
 
     def init(data: WalkData, run: RunInputs, key: Array) -> Any:
         return network.init(key, Walk(data.signal[None, :crop], data.variability[:1]))
@@ -85,7 +95,9 @@ def walk_learner(network: WalkNetwork, targets: Sequence[Target]) -> Learner:
         crop_key, augment_key, dropout_key = jax.random.split(key, 3)
         starts = first + jax.random.randint(crop_key, first.shape, 0, length - crop + 1)
         windows = jax.vmap(augment if network.body_axes else augment_channels, (0, 0, None))(
-            jax.random.split(augment_key, len(starts)), windows_at(data, run, starts, batch.examples), run.settings
+            jax.random.split(augment_key, len(starts)),
+            windows_at(data, run, starts, batch.examples),
+            run.settings,
         )
         mutable = [name for name in variables if name != "params"]
         opinions, changed = network.apply(
@@ -102,7 +114,10 @@ def walk_learner(network: WalkNetwork, targets: Sequence[Target]) -> Learner:
 
         shares = [1 if head.classes else run.settings["age_weight"] for head in network.heads]
         losses = [sum(map(jnp.multiply, shares, head_means(head_losses, *opinion))) for opinion in opinions]
-        return sum(losses) / len(losses), (head_means(head_hits, combine(network, opinions), True)[0], changed)
+        return sum(losses) / len(losses), (
+            head_means(head_hits, combine(network, opinions), True)[0],
+            changed,
+        )
 
     def optimizer(run: RunInputs) -> optax.GradientTransformation:
         def rate(step: Any) -> Array:  # optax's schedules cannot take a traced length

@@ -64,7 +64,9 @@ class WalkNetwork(nn.Module):
     module: nn.Module | None = None
 
     @nn.compact
-    def __call__(self, walks: Walk, train: bool = False, dropout_rate: ArrayLike = 0.0) -> tuple[Opinion, ...]:
+    def __call__(
+        self, walks: Walk, train: bool = False, dropout_rate: ArrayLike = 0.0
+    ) -> tuple[Opinion, ...]:
         outputs, always = sum(map(head_width, self.heads)), jnp.ones(len(walks.signal), bool)
 
         def opinion(name: str, features: Array, applies: Array) -> Opinion:
@@ -126,8 +128,12 @@ def combine(network: WalkNetwork, opinions: tuple[Opinion, ...]) -> Float[Array,
         return opinions[0].logits
     logits, applies = (jnp.stack(each) for each in zip(*opinions, strict=True))
     sizes, heads = network.sizes, network.heads
-    votes = np.array([[sizes.motion_vote, 1, sizes.variability_vote * (head != GENDER)] for head in heads], np.float32)
-    return jnp.average(logits, 0, applies[..., None] * votes.repeat(list(map(head_width, heads)), axis=0).T[:, None])
+    votes = np.array(
+        [[sizes.motion_vote, 1, sizes.variability_vote * (head != GENDER)] for head in heads], np.float32
+    )
+    return jnp.average(
+        logits, 0, applies[..., None] * votes.repeat(list(map(head_width, heads)), axis=0).T[:, None]
+    )
 
 
 def symmetric_logits(network: WalkNetwork, variables: Any, walks: Walk) -> Float[Array, "batch logits"]:

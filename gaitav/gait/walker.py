@@ -19,7 +19,15 @@ from gaitav.spans import spread
 from gaitav.targets import DEFAULT_TARGETS, Target
 from gaitav.training.heads import calibrated, heads_of, raw_answers
 
-__all__ = ["WalkPredictions", "Walker", "check_walks", "pooled", "predict_walks", "walk_predictions", "walk_windows"]
+__all__ = [
+    "WalkPredictions",
+    "Walker",
+    "check_walks",
+    "pooled",
+    "predict_walks",
+    "walk_predictions",
+    "walk_windows",
+]
 
 _WINDOW_STRIDE = 11  # odd, so that windows meet the convolutions' strides in every phase
 _MOST_WINDOWS = 24  # all of a 6 s walk; those of a longer one overlap less
@@ -41,7 +49,9 @@ class Walker(NamedTuple):
 
     def answer(self, inputs: Sequence[Sequence[np.ndarray]]) -> Answers:
         """For each recording's walks. One with other channels than training's gets no answer."""
-        fitting = [(row, walk) for row, each in enumerate(inputs) for walk in each if walk.shape[1] in self.channels]
+        fitting = [
+            (row, walk) for row, each in enumerate(inputs) for walk in each if walk.shape[1] in self.channels
+        ]
         if not fitting:
             return no_answers(self.targets, len(inputs))
         owners, walks = zip(*fitting, strict=True)
@@ -57,7 +67,9 @@ class WalkPredictions(NamedTuple):
     age: np.ndarray  # years
 
 
-def predict_walks(walker: Walker, signals: Sequence[np.ndarray], most_windows: int | None = None) -> WalkPredictions:
+def predict_walks(
+    walker: Walker, signals: Sequence[np.ndarray], most_windows: int | None = None
+) -> WalkPredictions:
     """Judges walks of any length from a second, however the sensor was mounted. `Walker.answer` has other targets.
 
     Args:
@@ -90,11 +102,15 @@ def walk_predictions(answers: Answers) -> WalkPredictions:
 
 def walk_windows(signals: Sequence[np.ndarray], length: int, body_axes: bool) -> tuple[Windows, np.ndarray]:
     """The windows that a verdict averages, and each walk's stride variability."""
-    turned, variability = zip(*((body_walk if body_axes else plain_walk)(each, length) for each in signals), strict=True)
+    turned, variability = zip(
+        *((body_walk if body_axes else plain_walk)(each, length) for each in signals), strict=True
+    )
     return sliding_windows(turned, length, _WINDOW_STRIDE), np.stack(variability)
 
 
-def pooled(targets: Sequence[Target], answers: Answers, owners: np.ndarray, lengths: np.ndarray, rows: int) -> Answers:
+def pooled(
+    targets: Sequence[Target], answers: Answers, owners: np.ndarray, lengths: np.ndarray, rows: int
+) -> Answers:
     """For each of `rows` recordings, the mean of its walks' answers, weighted by duration."""
     means = no_answers(targets, rows)
     for name, values in answers.items():
@@ -104,7 +120,9 @@ def pooled(targets: Sequence[Target], answers: Answers, owners: np.ndarray, leng
 
 
 def _walk_answers(walker: Walker, signals: Sequence[np.ndarray], most_windows: int | None) -> Answers:
-    network = WalkNetwork(walker.sizes, heads_of(walker.targets), "mean" not in walker.settings, walker.module)
+    network = WalkNetwork(
+        walker.sizes, heads_of(walker.targets), "mean" not in walker.settings, walker.module
+    )
     windows, variability = walk_windows(signals, walker.sizes.crop, network.body_axes)
     counts = np.bincount(windows.recording).tolist()
     judged = np.flatnonzero(windows.start == 0).repeat([min(n, most_windows or n) for n in counts])
@@ -112,7 +130,9 @@ def _walk_answers(walker: Walker, signals: Sequence[np.ndarray], most_windows: i
     variables = jax.device_put(walker.variables)
 
     def score(samples: np.ndarray, walks: np.ndarray) -> jax.Array:
-        return _mean_logits(network, variables, Walk(standardised(samples, walker.settings), variability[walks]))
+        return _mean_logits(
+            network, variables, Walk(standardised(samples, walker.settings), variability[walks])
+        )
 
     _, logits = group_means(windows.recording[judged], in_blocks(score, windows, judged, walker.sizes.crop))
     return calibrated(walker.targets, raw_answers(walker.targets, walker.settings, logits), walker.slopes)

@@ -43,7 +43,9 @@ def channel_statistics(signals: Sequence[np.ndarray]) -> tuple[np.ndarray, np.nd
     return samples.mean(axis=1).astype(np.float32), np.where(deviation > 0, deviation, 1).astype(np.float32)
 
 
-def in_blocks(score: Callable[[np.ndarray, np.ndarray], Any], windows: Windows, rows: np.ndarray, length: int) -> Any:
+def in_blocks(
+    score: Callable[[np.ndarray, np.ndarray], Any], windows: Windows, rows: np.ndarray, length: int
+) -> Any:
     """`score(samples, recordings)` of some windows, in blocks of one shape, which share a compilation."""
     blocks = []
     for start in range(0, len(rows), _WINDOWS_PER_CALL):

@@ -7,14 +7,13 @@ import numpy as np
 
 from gaitav.audio_visual.robust_face import crop_head
 from gaitav.errors import AmbiguousSubjectError, GaitavError
-from gaitav.io.media import read_pictures
-from gaitav.io.takes import IMAGES_PER_FILE
 from gaitav.inputs.reading import Reading
 from gaitav.io.fingerprint import digest
+from gaitav.io.media import read_pictures
+from gaitav.io.takes import IMAGES_PER_FILE
 from gaitav.vision.detect import detect_face
 
 __all__ = ["digests", "read", "select"]
-
 
 
 def read(path: Path, reading: Reading) -> list[np.ndarray]:

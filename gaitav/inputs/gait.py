@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from gaitav.errors import GaitavError
+from gaitav.gait.bouts import walking_bouts
 from gaitav.inputs.reading import Reading
 from gaitav.io.fingerprint import digest
-from gaitav.gait.bouts import walking_bouts
 from gaitav.io.inertial import Motion, Stretch, read_motion
 from gaitav.io.recordings import SAMPLE_RATE
 from gaitav.spans import spread
@@ -42,7 +42,9 @@ def select(content: Any, reading: Reading) -> list[np.ndarray]:
         return [walk.signal for walk in chosen_walks(content)]
     signal = np.asarray(content, np.float32)
     if signal.ndim != 2 or len(signal) <= signal.shape[1] or not np.isfinite(signal).all():
-        raise GaitavError(f"damaged: a walk must be finite [samples, channels], and has the shape {signal.shape}")
+        raise GaitavError(
+            f"damaged: a walk must be finite [samples, channels], and has the shape {signal.shape}"
+        )
     return [signal]
 
 

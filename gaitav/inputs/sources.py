@@ -47,7 +47,9 @@ def modalities_of(path: Path) -> list[str]:
 def sources_of(recording: Recording) -> tuple[dict[str, Any], str]:
     """By modality, the input that gives it; and the fault of a file whose modalities cannot be told."""
     if unknown := recording.inputs.keys() - {*MODALITIES, "file"}:
-        raise GaitavError(f"{recording.name}: the input {min(unknown)!r} is none of {', '.join(MODALITIES)}, file")
+        raise GaitavError(
+            f"{recording.name}: the input {min(unknown)!r} is none of {', '.join(MODALITIES)}, file"
+        )
     given = {kind: Path(each) if isinstance(each, str) else each for kind, each in recording.inputs.items()}
     sources, fault = {} if recording.signal is None else {"gait": recording.signal}, ""
     try:

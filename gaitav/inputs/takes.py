@@ -14,7 +14,9 @@ __all__ = ["Take", "load_input", "read_take", "refuse_absent", "refuse_copies"]
 
 class Take(NamedTuple):
     found: dict[str, Any]  # by modality: walks, speech or heads
-    missed: dict[str, str]  # by modality, or "file" if that is unknown: the file's name, and why it gave nothing
+    missed: dict[
+        str, str
+    ]  # by modality, or "file" if that is unknown: the file's name, and why it gave nothing
     digests: list[int]  # of the decoded content behind `found`
     notes: list[str]  # on how it was read
     faulty: bool  # a file could not be read, as opposed to holding nothing to judge
@@ -36,7 +38,9 @@ def read_take(
     for modality, source in sources.items():
         name = source if isinstance(source, Path) else recording.name
         if modality not in wanted:
-            take.missed[modality] = f"{name}: the model was not trained on {modality}, only on {', '.join(wanted)}"
+            take.missed[modality] = (
+                f"{name}: the model was not trained on {modality}, only on {', '.join(wanted)}"
+            )
             continue
         module = modality_module(modality)
         try:

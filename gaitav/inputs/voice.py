@@ -7,9 +7,9 @@ import numpy as np
 from gaitav import audio
 from gaitav.audio.presence import HOP, find_speech
 from gaitav.errors import GaitavError
-from gaitav.io.media import read_audio
 from gaitav.inputs.reading import Reading
 from gaitav.io.fingerprint import digest
+from gaitav.io.media import read_audio
 from gaitav.io.takes import SAMPLE_RATE
 from gaitav.spans import spread
 

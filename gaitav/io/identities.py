@@ -22,7 +22,9 @@ def identified(corpus: Corpus) -> Corpus:
     for recording in (*corpus.recordings, *corpus.training_only):
         subject = recording.subject
         labels = people.setdefault((subject.corpus, subject.id), {})
-        if clashes := [name for name, value in subject.labels.items() if labels.setdefault(name, value) != value]:
+        if clashes := [
+            name for name, value in subject.labels.items() if labels.setdefault(name, value) != value
+        ]:
             raise GaitavError(
                 f"subject {subject.id} has recordings with different labels: {recording.name} has the {clashes[0]} "
                 f"{subject.labels[clashes[0]]}, not {labels[clashes[0]]}. If they are two people, give each Subject "
@@ -50,5 +52,6 @@ def relabelled(corpus: Corpus, subjects: Mapping[tuple[str, str], Subject]) -> C
         return recording if new == old else dataclasses.replace(recording, subject=new)
 
     return corpus._replace(
-        recordings=list(map(changed, corpus.recordings)), training_only=list(map(changed, corpus.training_only))
+        recordings=list(map(changed, corpus.recordings)),
+        training_only=list(map(changed, corpus.training_only)),
     )

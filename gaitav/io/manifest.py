@@ -28,11 +28,16 @@ def read_manifest(path: FilePath, labelled: bool = True) -> Corpus:
     """
     path = Path(path).expanduser()
     rows = read_table(
-        path, ["subject"] if labelled else [], (*_INPUTS, _ANY_FILE), ("gender", "sex", "age") if labelled else ()
+        path,
+        ["subject"] if labelled else [],
+        (*_INPUTS, _ANY_FILE),
+        ("gender", "sex", "age") if labelled else (),
     )
     if not rows:
         raise GaitavError(f"{path}: no rows under the header")
-    inputs = {column: kind for column, kind in _INPUTS.items() if column in rows[0].cells} or {_ANY_FILE: "file"}
+    inputs = {column: kind for column, kind in _INPUTS.items() if column in rows[0].cells} or {
+        _ANY_FILE: "file"
+    }
     subjects, faults = _subjects(path, rows, inputs) if labelled else ({}, {})
     recordings, uses = [], Counter[tuple[str, str]]()
     for row in rows:
@@ -54,7 +59,9 @@ def _given(row: Row, column: str, *missing: str) -> bool:
     return cell not in _MISSING and cell not in missing
 
 
-def _subjects(path: Path, rows: list[Row], inputs: dict[str, str]) -> tuple[dict[str, Subject], dict[str, str]]:
+def _subjects(
+    path: Path, rows: list[Row], inputs: dict[str, str]
+) -> tuple[dict[str, Subject], dict[str, str]]:
     """Also returns why a column is no label: it differs between the rows of one subject."""
     if re.search(r"month|week|day|\b(mos?|mths?|wks?|m|w|d)\b", unit := rows[0].remarks.get("age", "")):
         raise GaitavError(f"{path}: the header gives the age as ({unit}): write it in years")
@@ -86,5 +93,7 @@ def _subjects(path: Path, rows: list[Row], inputs: dict[str, str]) -> tuple[dict
                 faults.setdefault(column, fault)
     if not any(labels.values()):
         raise GaitavError(f"{path}: no labels: fill a column named gender or age, or one for your own target")
-    kept = {id: {name: cell for name, cell in known.items() if name not in faults} for id, known in labels.items()}
+    kept = {
+        id: {name: cell for name, cell in known.items() if name not in faults} for id, known in labels.items()
+    }
     return {id: Subject(id, labels=known, corpus=path.stem) for id, known in kept.items()}, faults

@@ -63,10 +63,12 @@ def read_answers(rows: Sequence[Row], target: Target) -> np.ndarray:
         return np.column_stack([_numbers(rows, name) for name in ("predicted", "low", "high")])
     answers = np.column_stack([_numbers(rows, f"p_{name.lower()}") for name in target.classes])
     if len(target.classes) == 2:
-        positive = _numbers(rows, "probability" if "probability" in rows[0].cells else f"p_{target.classes[1].lower()}")
+        positive = _numbers(
+            rows, "probability" if "probability" in rows[0].cells else f"p_{target.classes[1].lower()}"
+        )
         answers = two_classes(positive)
     if (wrong := ((answers < 0) | (answers > 1)).any(axis=1)).any():
-        raise GaitavError(f"{rows[wrong.argmax()].place}: a probability must lie from 0 to 1")
+        raise GaitavError(f"{rows[int(wrong.argmax())].place}: a probability must lie from 0 to 1")
     for place in np.flatnonzero(np.isnan(answers).any(axis=1)).tolist():
         named = Subject(rows[place].place, labels={"predicted": rows[place].cells.get("predicted")})
         label = Target("predicted", "predicted", target.classes).values([named])[0]
@@ -80,7 +82,9 @@ def _numbers(rows: Sequence[Row], column: str) -> np.ndarray:
 
 def _columns(key: Key, predictions: Predictions) -> dict[str, list[Any]]:
     target, _, split, repeat, subject, recording, truth, answers, baseline, extra = predictions
-    columns: dict[str, Any] = {"experiment": key[0]} if len(key) == 1 else {"system": key[0], "condition": key[1]}
+    columns: dict[str, Any] = (
+        {"experiment": key[0]} if len(key) == 1 else {"system": key[0], "condition": key[1]}
+    )
     columns |= {"split": split, "subject": subject, "recording": recording, **extra}
     if len(key) > 2:
         columns["known"] = int(key[2] == "known")
@@ -88,7 +92,9 @@ def _columns(key: Key, predictions: Predictions) -> dict[str, list[Any]]:
         names, binary = np.array([*target.classes, ""]), len(target.classes) == 2
         columns |= {"label": truth.astype(int), **({"probability": answers[:, 1]} if binary else {})}
         columns |= {"truth": names[truth.astype(int)], "predicted": names[decide(answers)]}
-        columns |= {} if binary else {f"p_{name.lower()}": p for name, p in zip(names, answers.T, strict=False)}
+        columns |= (
+            {} if binary else {f"p_{name.lower()}": p for name, p in zip(names, answers.T, strict=False)}
+        )
     else:
         columns |= {"truth": truth, **dict(zip(("predicted", "low", "high"), answers.T, strict=True))}
         columns["baseline"] = baseline

@@ -1,9 +1,9 @@
 """A run's folder, which belongs to one set of settings and to one command at a time."""
 
 import contextlib
+import hashlib
 import importlib.metadata
 import json
-import hashlib
 import platform
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -50,7 +50,9 @@ def default_run_dir(kind: str, settings: Mapping[str, Any]) -> Path:
 
 
 @contextlib.contextmanager
-def claim_run(folder: AnyPath, settings: Mapping[str, Any], code: Mapping[str, str] | None = None) -> Iterator[None]:
+def claim_run(
+    folder: AnyPath, settings: Mapping[str, Any], code: Mapping[str, str] | None = None
+) -> Iterator[None]:
     """Holds `folder` for the run with these settings, which with the methods' `code` decide its figures.
 
     Refuses a folder that is in use, holds a run with other settings or code, or holds other files. In a cluster,
@@ -77,7 +79,9 @@ def read_settings(folder: AnyPath) -> dict[str, Any]:
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise GaitavError(f"{path} is not the settings file of a gaitav run: {error}") from error
     if version not in (1, RUN_FORMAT):
-        raise GaitavError(f"{path} has format {version}, and this gaitav reads up to {RUN_FORMAT}: upgrade gaitav")
+        raise GaitavError(
+            f"{path} has format {version}, and this gaitav reads up to {RUN_FORMAT}: upgrade gaitav"
+        )
     return settings
 
 
@@ -93,8 +97,12 @@ def read_results(folder: AnyPath, verified: bool = True) -> dict[str, Any]:
         raise GaitavError(f"{path} is damaged: run its command again to write it anew ({error})") from error
     stored = results.pop("sha256", {})
     if verified and (stored or results.get("format") != 1):  # format 1 has no checksums
-        for name in (name for name, found in _checksums(folder, results).items() if stored.get(name) != found):
-            raise GaitavError(f"{folder / name} is not as the run wrote it: run its command again to write it anew")
+        for name in (
+            name for name, found in _checksums(folder, results).items() if stored.get(name) != found
+        ):
+            raise GaitavError(
+                f"{folder / name} is not as the run wrote it: run its command again to write it anew"
+            )
     return results
 
 
@@ -149,7 +157,9 @@ def _record_code(folder: AnyPath, code: Mapping[str, str]) -> None:
 
 def _checksums(folder: AnyPath, results: Mapping[str, Any]) -> dict[str, str | None]:
     paths = [folder / name for name in _TABLES]
-    tables = {path.name: hashlib.sha256(path.read_bytes()).hexdigest() if path.exists() else None for path in paths}
+    tables = {
+        path.name: hashlib.sha256(path.read_bytes()).hexdigest() if path.exists() else None for path in paths
+    }
     return {"results.json": fingerprint_value(results), **tables}
 
 

@@ -33,7 +33,9 @@ def read_splits(path: AnyPath, subjects: Collection[str]) -> dict[int, Split]:
     return {seed: dict(sorted(splits[seed].items())) for seed in sorted(splits)}
 
 
-def replayed_splits(path: AnyPath | str, subjects: Collection[str], seeds: Iterable[int] | None) -> dict[int, Split]:
+def replayed_splits(
+    path: AnyPath | str, subjects: Collection[str], seeds: Iterable[int] | None
+) -> dict[int, Split]:
     """Those of the seeds, or by default all."""
     splits = read_splits(as_path(path), subjects)
     try:

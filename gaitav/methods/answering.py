@@ -4,7 +4,7 @@ import itertools
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,15 +27,23 @@ class Answered(NamedTuple):
 
 
 def answer_recordings(
-    model: Model, recordings: Iterable[Recording], reading: Reading | None, answer_all: bool, digested: bool = False
+    model: Model,
+    recordings: Iterable[Recording],
+    reading: Reading | None,
+    answer_all: bool,
+    digested: bool = False,
 ) -> Iterator[Answered]:
     """Reads one file at a time, which bounds the memory, while other threads judge the batches before it."""
 
     def judge(batch: list[Recording], takes: list[Take]) -> list[Answered]:
         fused, apart = model.answer([take.found for take in takes], answer_all)
-        gave = {name: ~np.isnan([each[:, 0] for each in own.values()]).all(axis=0) for name, own in apart.items()}
+        gave: Any = {
+            name: ~np.isnan([each[:, 0] for each in own.values()]).all(axis=0) for name, own in apart.items()
+        }
         return [
-            Answered(*given, {name: each[row] for name, each in fused.items()}, [m for m in gave if gave[m][row]])
+            Answered(
+                *given, {name: each[row] for name, each in fused.items()}, [m for m in gave if gave[m][row]]
+            )
             for row, given in enumerate(zip(batch, takes, strict=True))
         ]
 

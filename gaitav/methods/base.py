@@ -1,6 +1,6 @@
 """The one interface for a method. It fits many tasks at once, so that networks share one compiled program."""
 
-import dataclasses
+import json
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple, Protocol
 
@@ -40,7 +40,9 @@ class Task(NamedTuple):
 
 class Trainer(NamedTuple):
     folder: AnyPath  # for what a killed run resumes from
-    networks: Callable[..., list[Any]]  # `(learner, data, runs) -> outcomes`, as `gaitav.training.waves.train_runs`
+    networks: Callable[
+        ..., list[Any]
+    ]  # `(learner, data, runs) -> outcomes`, as `gaitav.training.waves.train_runs`
     progress: Stages
 
 
@@ -56,14 +58,18 @@ class Fit(NamedTuple):
     answers: Answers  # a row for each example: NaN unless it was scored or held out
     progress: Sequence[Any] = ()  # of each network
     epochs: int = 1
-    windows: tuple[np.ndarray, np.ndarray, np.ndarray] | None = None  # each scored one's example, start and answer
+    windows: tuple[np.ndarray, np.ndarray, np.ndarray] | None = (
+        None  # each scored one's example, start and answer
+    )
 
 
 class Method:
     """A subclass gives `fit`. `gaitav.methods.simple.SimpleMethod` does so for one that learns a split at a time."""
 
     modality: str = "gait"  # or "voice" or "face"
-    joint: ClassVar[bool] = True  # one fit learns all targets, from all subjects; or else each experiment has its own
+    joint: ClassVar[bool] = (
+        True  # one fit learns all targets, from all subjects; or else each experiment has its own
+    )
     takes_extra: ClassVar[bool] = True  # it learns from a corpus's `training_only` recordings too
 
     @property
@@ -101,9 +107,7 @@ class Method:
 
     def describe(self) -> dict[str, Any]:
         """Its name and settings, as JSON holds them."""
-        fields = dataclasses.fields(self) if dataclasses.is_dataclass(self) else ()
-        settings = {field.name: getattr(self, field.name) for field in fields} or vars(self)
-        return {"name": type(self).__name__, **settings}
+        return {"name": type(self).__name__, **json.loads(json.dumps(vars(self), default=repr))}
 
     def suited_to(self, recordings: int) -> "Method":
         """The method for a corpus of this size."""

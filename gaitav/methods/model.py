@@ -28,7 +28,9 @@ class Model(NamedTuple):
 
     @property
     def targets(self) -> list[Target]:
-        return [Target(name, column, tuple(classes), *cut) for name, column, classes, *cut in self.card["targets"]]
+        return [
+            Target(name, column, tuple(classes), *cut) for name, column, classes, *cut in self.card["targets"]
+        ]
 
     def answer(
         self, found: Sequence[Mapping[str, Any]], answer_all: bool = False

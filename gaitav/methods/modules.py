@@ -58,7 +58,9 @@ class Headed(nn.Module):
 
     @nn.compact
     def __call__(self, windows: Any, train: bool = False, dropout_rate: Any = 0.0) -> Any:
-        features = self.module(windows, **keywords(self.module.__call__, train=train, dropout_rate=dropout_rate))
+        features = self.module(
+            windows, **keywords(self.module.__call__, train=train, dropout_rate=dropout_rate)
+        )
         return nn.Dense(self.outputs, name="head")(features)
 
 
@@ -81,7 +83,9 @@ def output_width(module: nn.Module, window: int, channels: int) -> int:
     outputs, variables = jax.eval_shape(first, jax.random.key(0))
     shape = getattr(outputs, "shape", type(outputs).__name__)
     if not isinstance(shape, tuple) or len(shape) != 2 or shape[0] != 3:
-        raise GaitavError(f"the model must give one row for each of 3 windows, such as (3, 2), but gave {shape}")
+        raise GaitavError(
+            f"the model must give one row for each of 3 windows, such as (3, 2), but gave {shape}"
+        )
     if "params" not in variables:
         raise GaitavError("the model has no parameters to train")
     return shape[1]

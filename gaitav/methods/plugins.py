@@ -16,11 +16,25 @@ from gaitav.errors import GaitavError
 from gaitav.io.fingerprint import fingerprint_value
 from gaitav.methods.modules import FromNnx, keywords
 
-__all__ = ["Plugin", "build", "describe_module", "fingerprint_code", "import_named", "plain_arguments", "plugin_of"]
+__all__ = [
+    "Plugin",
+    "build",
+    "describe_module",
+    "fingerprint_code",
+    "import_named",
+    "plain_arguments",
+    "plugin_of",
+]
 
 _OURS = ("parent", "name", "rngs", "channels", "outputs")  # arguments that Flax or gaitav gives
 _IMPORT = re.compile(r"^\s*from (gaitav[\w.]*) import (\w+)?", re.MULTILINE)
-_DECIDES_NOTHING = ("gaitav.io", "gaitav.errors", "gaitav.cluster", "gaitav.progress", "gaitav.methods.stored")
+_DECIDES_NOTHING = (
+    "gaitav.io",
+    "gaitav.errors",
+    "gaitav.cluster",
+    "gaitav.progress",
+    "gaitav.methods.stored",
+)
 
 
 class Plugin(NamedTuple):
@@ -98,8 +112,12 @@ def _source(found: Any) -> str:
     try:
         return inspect.getsource(inspect.getmodule(found) or found)
     except (OSError, TypeError):  # typed into a notebook or a shell: only the compiled functions are at hand
-        codes = [each.__code__ for each in map(inspect.unwrap, vars(found).values()) if inspect.isfunction(each)]
-        return re.sub(r"<code .*?>", "", repr([(each.co_code, each.co_consts, each.co_names) for each in codes]))
+        codes = [
+            each.__code__ for each in map(inspect.unwrap, vars(found).values()) if inspect.isfunction(each)
+        ]
+        return re.sub(
+            r"<code .*?>", "", repr([(each.co_code, each.co_consts, each.co_names) for each in codes])
+        )
 
 
 def _name(kind: type) -> str:

@@ -78,7 +78,9 @@ class _Robust(SimpleMethod):
             return (fitted(fit_number, values),)
         return tuple(fitted(fit_views, values == label) for label in range(target.width)[target.width == 2 :])
 
-    def predict(self, learned: Sequence[RobustModel], features: Sequence[_Features], target: Target) -> np.ndarray:
+    def predict(
+        self, learned: Sequence[RobustModel], features: Sequence[_Features], target: Target
+    ) -> np.ndarray:
         judge = probability if target.classes else mean_score
         scores = np.array([[judge(model, each.whole) for model in learned] for each in features])
         if len(learned) > 1:

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,7 +36,7 @@ class SimpleMethod(Method):
     def fit(self, examples: Examples, tasks: Sequence[Task], trainer: Trainer) -> list[Fit]:
         from gaitav.methods.stored import remembered  # predicting does without
 
-        fits = []
+        fits: list[Fit] = []
         with trainer.progress(f"Fitting {self.name}", "split") as on_progress:
             for task in tasks:
                 on_progress(len(fits), len(tasks))
@@ -69,7 +70,8 @@ class PerTarget(NamedTuple):
 def _fit(method: SimpleMethod, examples: Examples, task: Task) -> tuple[PerTarget, Answers]:
     answers = no_answers(task.targets, len(examples.features))
     learned, widths = zip(
-        *(_fit_target(method, examples, task, target, answers[target.name]) for target in task.targets), strict=True
+        *(_fit_target(method, examples, task, target, answers[target.name]) for target in task.targets),
+        strict=True,
     )
     return PerTarget(method.for_prediction(), task.targets, learned, widths), answers
 
@@ -82,14 +84,16 @@ def _fit_target(
     train = task.train & ~np.isnan(values)
 
     def learn_and_answer(rows: np.ndarray, scored: np.ndarray) -> Any:
-        given, asked = ([examples.features[row] for row in np.flatnonzero(mask)] for mask in (rows, scored))
-        learned = method.learn(given, values[rows].astype(int if target.classes else float), ids[rows], target)
+        given, asked = (list(compress(examples.features, mask)) for mask in (rows, scored))
+        learned = method.learn(
+            given, values[rows].astype(int if target.classes else float), ids[rows], target
+        )
         answers[scored] = _answers(method, learned, asked, target)
         return learned
 
     learned = learn_and_answer(train, task.scored)
     if task.hold_out or not target.classes:
-        people = list({examples.subjects[row] for row in np.flatnonzero(train & examples.judged)})
+        people = list(set(compress(examples.subjects, train & examples.judged)))
         for fold in stratified_folds(strata([target], people), _FOLDS, task.name):
             learn_and_answer(train & ~np.isin(ids, fold), examples.judged & np.isin(ids, fold))
     if target.classes:
@@ -106,5 +110,7 @@ def _answers(method: SimpleMethod, learned: Any, features: Sequence[Any], target
     given = np.asarray(method.predict(learned, features, target), float)
     wanted = (len(features), target.width) if target.classes else (len(features),)
     if given.shape != wanted:
-        raise GaitavError(f"{method.name} must predict {target.name} in the shape {wanted}, not {given.shape}")
+        raise GaitavError(
+            f"{method.name} must predict {target.name} in the shape {wanted}, not {given.shape}"
+        )
     return given if target.classes else given[:, None] + np.array([[0, -1, 1]])

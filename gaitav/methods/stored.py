@@ -46,7 +46,9 @@ def save_model(model: Model, folder: AnyPath | str) -> None:
     from gaitav.report.card import card_page  # predicting does without
 
     if model.card.get("unstorable"):
-        raise GaitavError(f"{model.card['unstorable']} cannot be saved: a stored model holds arrays, and never code")
+        raise GaitavError(
+            f"{model.card['unstorable']} cannot be saved: a stored model holds arrays, and never code"
+        )
     parts: dict[str, Any] = {
         modality: [part._replace(system=_without_code(part.system)) for part in system()]
         for modality, system in model.systems.items()
@@ -77,7 +79,9 @@ def load_model(folder: AnyPath | str, split: int | None = None, allow_import: Co
         if results["format"] == 1:
             return format1.model_of_run(folder, results, int(split or 0), module_builder(allowed))
         if not split_folder(folder, split or 0).exists():
-            raise GaitavError(f"{folder} holds no model, as its method is code, which a stored model never holds")
+            raise GaitavError(
+                f"{folder} holds no model, as its method is code, which a stored model never holds"
+            )
         folder = split_folder(folder, split or 0)
     elif split is not None:
         raise GaitavError(f"{folder} is no run, so it has no split {split}")
@@ -119,7 +123,9 @@ def remembered(folder: AnyPath, storable: bool, fit: Callable[[], tuple[Any, Ans
 
 def _check_allowed(name: str, allowed: Collection[str]) -> None:
     if name not in (_OWN_MODULE, *allowed):
-        raise GaitavError(f"the model needs the code {name!r}: if you trust it, give that name as --allow_import")
+        raise GaitavError(
+            f"the model needs the code {name!r}: if you trust it, give that name as --allow_import"
+        )
 
 
 def _without_code(system: Any) -> Any:

@@ -10,13 +10,13 @@ from matplotlib.figure import Figure, SubFigure
 
 from gaitav.errors import AmbiguousSubjectError, GaitavError
 from gaitav.gait.bouts import find_walking
+from gaitav.inputs.gait import chosen_walks
+from gaitav.inputs.reading import Reading
+from gaitav.inputs.sources import modalities_of, modality_module
 from gaitav.io.inertial import read_motion
 from gaitav.io.limits import FilePath
 from gaitav.io.media import audio_format
 from gaitav.io.takes import SAMPLE_RATE
-from gaitav.inputs.reading import Reading
-from gaitav.inputs.sources import modalities_of, modality_module
-from gaitav.inputs.gait import chosen_walks
 from gaitav.report import inspection_plots as plots
 
 __all__ = ["Inspection", "inspect_file"]

@@ -56,7 +56,10 @@ def predict_files(
     if isinstance(files, str | Path):
         raise GaitavError(f"files must be a list, such as [{str(files)!r}]")
     recordings = (Recording(str(file), Subject(""), inputs={"file": Path(file)}) for file in files)
-    return (_prediction(model, each, answer_all) for each in answer_recordings(model, recordings, reading, answer_all))
+    return (
+        _prediction(model, each, answer_all)
+        for each in answer_recordings(model, recordings, reading, answer_all)
+    )
 
 
 def predict_manifest(
@@ -69,7 +72,7 @@ def predict_manifest(
 
 def _prediction(model: Model, answered: Answered, answer_all: bool) -> Prediction:
     recording, take, answers, used = answered
-    cells = {}
+    cells: dict[str, Any] = {}
     for target in model.targets:
         cells |= dict(zip(answer_columns(target), _cells(target, answers[target.name]), strict=True))
     prefix = f"{next(iter(recording.inputs.values()))}: " if len(recording.inputs) == 1 else ""
@@ -85,7 +88,14 @@ def _prediction(model: Model, answered: Answered, answer_all: bool) -> Predictio
     status = "ok" if used else "; ".join(reasons) or "the row names no file"
     usual = [cells.get(name) for name in Prediction._fields[2:7]]
     texts = [recording.subject.id, "+".join(used), "; ".join(reasons * bool(used) + remarks)]
-    row: Any = (recording.name, status, *usual, *(text or None for text in texts), take.faulty or not used, cells)
+    row: Any = (
+        recording.name,
+        status,
+        *usual,
+        *(text or None for text in texts),
+        take.faulty or not used,
+        cells,
+    )
     return Prediction(*row)
 
 

@@ -25,8 +25,12 @@ class Training:
     gait_model: str = setting("best", "best, or fast.")
     gait_steps: int = setting(0, "Training steps of each gait network, if not that model's own.", 0, 10**7)
     seed: int = setting(0, "Seeds the voice and face systems.", 0, 10**9)
-    max_excluded_share: float = setting(0.2, "Stop if a larger share of a modality's files is unusable.", 0, 1)
-    targets: tuple[str, ...] = setting((), "Labels to learn, such as height,group,age@65. Default: gender and age.")
+    max_excluded_share: float = setting(
+        0.2, "Stop if a larger share of a modality's files is unusable.", 0, 1
+    )
+    targets: tuple[str, ...] = setting(
+        (), "Labels to learn, such as height,group,age@65. Default: gender and age."
+    )
 
     def __post_init__(self) -> None:
         check_settings(self)
@@ -67,9 +71,15 @@ def train_model(
     methods = methods or default_methods(data, training.gait_model, {"seed": training.seed, **steps})
     methods = [method.suited_to(len(data.recordings)) for method in methods]
     wanted = find_targets(data, training.targets)
-    read = read_data(data, methods, wanted, reading, training.max_excluded_share, False, progress, on_left_out)
+    read = read_data(
+        data, methods, wanted, reading, training.max_excluded_share, False, progress, on_left_out
+    )
     targets, reasons = learnable(read, methods, wanted)
-    reasons += [] if training.targets else [lack(each, data.subjects) for each in DEFAULT_TARGETS if each not in wanted]
+    reasons += (
+        []
+        if training.targets
+        else [lack(each, data.subjects) for each in DEFAULT_TARGETS if each not in wanted]
+    )
     notes = [f"Not trained: {reason}." for reason in reasons]
     notes += [f"Unusable files left out of {modality}: {count}." for modality, count in read.left_out.items()]
     if out is None:

@@ -14,7 +14,9 @@ __all__ = ["card_page", "card_summary"]
 
 Card = Mapping[str, Any]
 
-_HELD_OUT = "Measured on subjects of the training data, each judged by a system that was trained without them."
+_HELD_OUT = (
+    "Measured on subjects of the training data, each judged by a system that was trained without them."
+)
 _TESTED = "Measured on the test subjects of all splits of the run, each judged by that split's model."
 _ELSEWHERE = "Recordings made with other equipment or in other places will usually do worse."
 _LIMITS = {
@@ -44,7 +46,9 @@ _LIMITS = {
 def card_summary(card: Card) -> str:
     """The accuracy to expect, and what is and is not answered."""
     notes = [f"Data: {card['data']}.", *_notes(card)]
-    return "\n\n".join([*map(as_text, _expected(card)), "\n".join(textwrap.fill(note, 110) for note in notes)])
+    return "\n\n".join(
+        [*map(as_text, _expected(card)), "\n".join(textwrap.fill(note, 110) for note in notes)]
+    )
 
 
 def card_page(card: Card) -> str:
@@ -57,7 +61,9 @@ def card_page(card: Card) -> str:
         f"Trained by gaitav {card['gaitav']}. Method: {_as_text(card['method'])}. Data: {_as_text(card['data'])}. "
         f"Its fingerprint is `{card['fingerprint'][:16]}`.",
         *map(_as_text, _notes(card)),
-        *map(_as_markdown, [*_expected(card), group_table(errors, "A group needs five subjects to be listed.")]),
+        *map(
+            _as_markdown, [*_expected(card), group_table(errors, "A group needs five subjects to be listed.")]
+        ),
         "## Limits",
         "\n".join(f"- {limit}" for limit in limits),
     ]
@@ -83,7 +89,9 @@ def _notes(card: Card) -> Iterator[str]:
 
 
 def _figures(card: Card) -> dict[str, Any]:
-    return {f"{target}, {system}": each for system, by in card["expected"].items() for target, each in by.items()}
+    return {
+        f"{target}, {system}": each for system, by in card["expected"].items() for target, each in by.items()
+    }
 
 
 def _expected(card: Card) -> Iterator[Table]:
@@ -98,5 +106,10 @@ def _as_text(text: str) -> str:
 
 
 def _as_markdown(table: Table) -> str:
-    body = tabulate([list(map(_as_text, row)) for row in table.rows], list(map(_as_text, table.columns)), "github", disable_numparse=True)
+    body = tabulate(
+        [list(map(_as_text, row)) for row in table.rows],
+        list(map(_as_text, table.columns)),
+        "github",
+        disable_numparse=True,
+    )
     return "\n\n".join(filter(None, [f"## {table.title}", table.caption, body]))

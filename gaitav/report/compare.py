@@ -26,14 +26,22 @@ def comparison_table(first: str, others: Mapping[str, Sequence[Comparison]], per
         "commonest class, or the mean error of the training median."
     )
     columns = ["", "Method", *CONTEXT_COLUMNS, "Balanced acc.", "Metric", "Score", f"Less {first}"]
-    return Table("comparison", "Paired comparison", columns, [row for rows in blocks.values() for row in rows], caption)
+    return Table(
+        "comparison", "Paired comparison", columns, [row for rows in blocks.values() for row in rows], caption
+    )
 
 
 def _row(comparison: Comparison, side: int, name: str, per: str) -> list[str]:
     predictions = comparison.predictions[side]
     level = summarise_level(per_subject(predictions) if per == "subject" else predictions)
     balanced = f"{level['balanced_accuracy']['mean']:.3f}" if "balanced_accuracy" in level else ""
-    return [", ".join(comparison.name), name, *context_cells(level), balanced, comparison.metric.replace("_", " ")]
+    return [
+        ", ".join(comparison.name),
+        name,
+        *context_cells(level),
+        balanced,
+        comparison.metric.replace("_", " "),
+    ]
 
 
 def _cell(interval: Interval, sign: str = "") -> str:

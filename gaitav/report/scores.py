@@ -18,11 +18,11 @@ _CLASS_COLUMNS = {
 }
 _NUMBER_COLUMNS = {"rmse": "RMSE", "bias": "Bias", "correlation": "r", "coverage": "In 90% interval"}
 _PER = {name: f"recording, {name} alone" for name in ("gait", "voice", "face")}
+_BEATEN = "It is beaten if the gain's 95% interval over subjects lies above zero."
 _CAPTIONS = (
     "Unanswered counts as wrong. The baseline is the accuracy of always naming the commonest class, whose balanced "
-    "accuracy is chance: it is beaten if the 95% interval lies above that.",
-    "The baseline is the mean error of the training median, which also stands in for what is unanswered. It is beaten "
-    "if the 95% interval of the gain lies above zero.",
+    f"accuracy is chance. {_BEATEN}",
+    f"The baseline is the mean error of the training median, which also stands in for what is unanswered. {_BEATEN}",
 )
 
 
@@ -59,12 +59,24 @@ def score_tables(
                     continue
                 main = figures.get(headline, {})
                 ends = "{low:.3f} to {high:.3f}".format(**main) if "low" in main else ""
-                cells = [mean_and_std(figures[metric]) if metric in figures else "" for metric in (headline, *shown)]
-                rows.append([label, _PER.get(level, level), *context_cells(figures), cells[0], ends, *cells[1:]])
+                cells = [
+                    mean_and_std(figures[metric]) if metric in figures else ""
+                    for metric in (headline, *shown)
+                ]
+                rows.append(
+                    [label, _PER.get(level, level), *context_cells(figures), cells[0], ends, *cells[1:]]
+                )
                 if theirs := (published or {}).get((label, level)):
                     rows.append(["", "paper", *[""] * 5, *theirs, *[""] * (len(shown) - len(theirs))])
         if rows:
-            columns = ["", "Per", *CONTEXT_COLUMNS, heading, "95% interval", *(metrics[each] for each in shown)]
+            columns = [
+                "",
+                "Per",
+                *CONTEXT_COLUMNS,
+                heading,
+                "95% interval",
+                *(metrics[each] for each in shown),
+            ]
             second = ("_numbers", ": numbers") if yielded else ("", "")
             yield Table(name + second[0], title + second[1], columns, rows, f"{caption} {note}".strip())
             yielded = True

@@ -21,7 +21,9 @@ def study_tables(results: Results, brief: bool = True) -> list[Table]:
     tables: list[Table] = []
     for role in ("test", "validation"):
         scores = {name: each[role] for name, each in results["experiments"].items() if role in each}
-        tables += score_tables(role, f"{role.capitalize()} subjects", scores, over_splits(results), brief=brief)
+        tables += score_tables(
+            role, f"{role.capitalize()} subjects", scores, over_splits(results), brief=brief
+        )
     return tables
 
 
@@ -36,30 +38,50 @@ def over_splits(results: Results) -> str:
     repeats, splits = len(first["values"]), len(results["config"]["seeds"])
     pooled = f"The predictions of {splits // repeats} folds are pooled. " * (splits > repeats)
     unit = "repeats" if pooled else "splits"
-    return pooled + f"Mean ± standard deviation over {repeats} {unit}, with counts over all of them." * (repeats > 1)
+    return pooled + f"Mean ± standard deviation over {repeats} {unit}, with counts over all of them." * (
+        repeats > 1
+    )
 
 
 def with_common_items(
-    title: str, items: Sequence[Table | Plot], results: Results, table: Mapping[str, Mapping[str, Predictions]]
+    title: str,
+    items: Sequence[Table | Plot],
+    results: Results,
+    table: Mapping[str, Mapping[str, Predictions]],
 ) -> Report:
     """Adds the numbers' plots, errors by group, calibration, learning curves, what was left out, and the settings."""
-    data, config, training, experiments = (results[name] for name in ("data", "config", "training", "experiments"))
+    data, config, training, experiments = (
+        results[name] for name in ("data", "config", "training", "experiments")
+    )
     items = list(items)
     for number, name in enumerate(name for name, each in experiments.items() if not each["classes"]):
         items.append(number_plots(f"number_{number + 1}", name, table[name]["recording"]))
-    items.append(group_table({name: each["errors"] for name, each in experiments.items()}, "All splits together."))
+    items.append(
+        group_table({name: each["errors"] for name, each in experiments.items()}, "All splits together.")
+    )
     trust: dict[str, dict] = {}
     for name, each in experiments.items():
         if "trust" in each:
             trust.setdefault(each["target"][0], {})[name] = each["trust"]
     if trust:
-        rows = [[name, mean_and_std(each["calibration_error"])] for by in trust.values() for name, each in by.items()]
-        caption = "The expected calibration error of the answered test recordings, in bins of confidence 0.1 wide."
-        items += [Table("calibration", "Calibration", ["", "Error"], rows, caption), *trust_plots(trust, "Test recordings")]
+        rows = [
+            [name, mean_and_std(each["calibration_error"])]
+            for by in trust.values()
+            for name, each in by.items()
+        ]
+        caption = (
+            "The expected calibration error of the answered test recordings, in bins of confidence 0.1 wide."
+        )
+        items += [
+            Table("calibration", "Calibration", ["", "Error"], rows, caption),
+            *trust_plots(trust, "Test recordings"),
+        ]
     if learning := {name: each["learning"] for name, each in experiments.items() if "learning" in each}:
         items.append(learning_plot(learning))
     if data["excluded"]:
-        items.append(Table("excluded", "Recordings left out", ["Recording", "Reason"], list(data["excluded"].items())))
+        items.append(
+            Table("excluded", "Recordings left out", ["Recording", "Reason"], list(data["excluded"].items()))
+        )
     settings = {
         "model": training["model"],
         **{name: value for name, value in config["model"].items() if name != "name"},
@@ -67,7 +89,9 @@ def with_common_items(
         "splits": config["seeds"],
         "data fingerprint": data["fingerprint"],
     }
-    items.append(Table("settings", "Settings", ["Setting", "Value"], [(n, _listed(v)) for n, v in settings.items()]))
+    items.append(
+        Table("settings", "Settings", ["Setting", "Value"], [(n, _listed(v)) for n, v in settings.items()])
+    )
     marks = ["SYNTHETIC data"] * data["synthetic"] + ["LABELS SHUFFLED"] * bool(config.get("shuffle_labels"))
     return Report(title, f"{data['source']} Model: {training['model']}.", items, mark=", ".join(marks))
 

@@ -22,17 +22,26 @@ def class_plots(name: str, heading: str, experiments: Experiments) -> Iterator[P
         _confusion(axes, plain(title), experiment)
     caption = "Answered test recordings, summed over the splits, with each cell's share of its true class."
     yield Plot(f"{name}_confusion", f"{heading}Confusion matrices", figure, caption)
-    sides = dict.fromkeys((each["target"][0], side) for each in experiments.values() for side in each.get("roc", ()))
+    sides = dict.fromkeys(
+        (each["target"][0], side) for each in experiments.values() for side in each.get("roc", ())
+    )
     if not sides:
         return
     figure, panels = new_figure(len(sides) // 2, 2, (3.8, 3.5))
     for axes, (target, side) in zip(panels, sides, strict=True):
         for title, each in experiments.items():
             if each["target"][0] == target and "roc" in each:
-                band, label = each["roc"][side], f"{title} (AUC {each['test']['recording']['auc']['mean']:.3f})"
-                _line_with_band(axes, band["false_positive_rate"], band["mean"], band["low"], band["high"], label)
+                band, label = (
+                    each["roc"][side],
+                    f"{title} (AUC {each['test']['recording']['auc']['mean']:.3f})",
+                )
+                _line_with_band(
+                    axes, band["false_positive_rate"], band["mean"], band["low"], band["high"], label
+                )
         axes.plot([0, 1], [0, 1], ":", color="0.6")
-        axes.set(xlabel="False positive rate", ylabel="True positive rate", title=plain(f"Class: {side}"), aspect=1)
+        axes.set(
+            xlabel="False positive rate", ylabel="True positive rate", title=plain(f"Class: {side}"), aspect=1
+        )
         axes.legend(loc="lower right", frameon=False, fontsize=8)
     caption = "Per recording: the splits' mean, with their pointwise 2.5th and 97.5th percentiles."
     yield Plot(f"{name}_roc", f"{heading}ROC curves", figure, caption)
@@ -41,7 +50,9 @@ def class_plots(name: str, heading: str, experiments: Experiments) -> Iterator[P
 def number_plots(name: str, title: str, predictions: Predictions) -> Plot:
     """Predicted against true, and Bland and Altman's plot."""
     answered = predictions.take(~np.isnan(predictions.answers[:, 0]))
-    truth, predicted = group_means(answered.subject, np.column_stack([answered.truth, answered.answers[:, 0]]))[1].T
+    truth, predicted = group_means(
+        answered.subject, np.column_stack([answered.truth, answered.answers[:, 0]])
+    )[1].T
     figure, (scatter, agreement) = new_figure(1, 2, (4.2, 3.8))
     dots: dict[str, Any] = {"s": 14, "alpha": 0.6, "linewidths": 0, "rasterized": len(truth) > 5000}
     label = plain(predictions.target.name)
@@ -55,7 +66,9 @@ def number_plots(name: str, title: str, predictions: Predictions) -> Plot:
         bias, limit = np.mean(predicted - truth), 1.96 * np.std(predicted - truth, ddof=1)
         for level, style in [(bias, "-"), (bias + limit, "--"), (bias - limit, "--")]:
             agreement.axhline(level, linestyle=style, color=COLOURS[1], linewidth=1)
-            agreement.text(1.01, level, f"{level:+.3g}", transform=agreement.get_yaxis_transform(), va="center", size=8)
+            agreement.text(
+                1.01, level, f"{level:+.3g}", transform=agreement.get_yaxis_transform(), va="center", size=8
+            )
     caption = (
         "A point is a subject: the mean of their answers over recordings and splits. On the right, a Bland-Altman "
         "plot, with the mean difference and the limits of agreement at 1.96 standard deviations."
@@ -84,14 +97,27 @@ def learning_plot(curves: Experiments) -> Plot:
 
 
 def _confusion(axes: Axes, title: str, experiment: Mapping[str, Any]) -> None:
-    counts, classes = np.asarray(experiment["test"]["recording"]["confusion"]), list(map(plain, experiment["classes"]))
+    counts, classes = (
+        np.asarray(experiment["test"]["recording"]["confusion"]),
+        list(map(plain, experiment["classes"])),
+    )
     shares, edges = counts / counts.sum(axis=1, keepdims=True).clip(1), np.arange(len(classes) + 1) - 0.5
     axes.pcolormesh(edges, edges, shares, cmap="Blues", vmin=0, vmax=1)
     size, many = min(10, 28 / len(classes)), len(classes) > 2
     for (row, column), share in np.ndenumerate(shares) if len(classes) <= _MOST_LABELLED else ():
         colour = "white" if share > 0.55 else "black"
-        axes.text(column, row, f"{counts[row, column]}\n{share:.1%}", ha="center", va="center", color=colour, size=size)
-    axes.set_xticks(range(len(classes)), classes, rotation=30 * many, ha="right" if many else "center", size=size)
+        axes.text(
+            column,
+            row,
+            f"{counts[row, column]}\n{share:.1%}",
+            ha="center",
+            va="center",
+            color=colour,
+            size=size,
+        )
+    axes.set_xticks(
+        range(len(classes)), classes, rotation=30 * many, ha="right" if many else "center", size=size
+    )
     axes.set_yticks(range(len(classes)), classes, rotation=90 * (not many), va="center", size=size)
     axes.set(xlabel="Decided", ylabel="True", title=title, aspect=1, ylim=(edges[-1], edges[0]))
 

@@ -23,7 +23,9 @@ def sweep_report(results: Mapping[str, Any], winners: Report) -> Report:
         _winners(sweep),
         *winners.items,
     ]
-    return Report(f"A sweep: {winners.title.lower()}", winners.source, items, [note, *winners.notes], winners.mark)
+    return Report(
+        f"A sweep: {winners.title.lower()}", winners.source, items, [note, *winners.notes], winners.mark
+    )
 
 
 def sweep_tables(results: Mapping[str, Any], winners: Sequence[Table]) -> list[Table]:
@@ -43,10 +45,7 @@ def _trial_tables(sweep: Mapping[str, Any]) -> list[Table]:
             faults.append([trial["name"], *values, trial["diverged"]])
             continue
         scores = trial["validation"]
-        means = [
-            f"{scores[task]['mean']:.3f}" if task in scores else ""
-            for task in tasks
-        ]
+        means = [f"{scores[task]['mean']:.3f}" if task in scores else "" for task in tasks]
         rows.append(
             [
                 str(rank),

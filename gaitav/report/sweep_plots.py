@@ -14,12 +14,19 @@ __all__ = ["cell", "ranked_by", "sweep_plots", "varied_names"]
 
 def sweep_plots(sweep: Mapping[str, Any]) -> list[Plot]:
     networks = [trial for trial in sweep["trials"] if trial.get("learning")]
-    return [*([_settings(sweep)] if varied_names(sweep) else []), *([_learning(networks)] if networks else [])]
+    return [
+        *([_settings(sweep)] if varied_names(sweep) else []),
+        *([_learning(networks)] if networks else []),
+    ]
 
 
 def ranked_by(sweep: Mapping[str, Any]) -> str:
     first = sweep["trials"][0]
-    return "mean error" if len(first["numbers"]) == len(first["validation"]) else sweep["select_by"].replace("_", " ")
+    return (
+        "mean error"
+        if len(first["numbers"]) == len(first["validation"])
+        else sweep["select_by"].replace("_", " ")
+    )
 
 
 def varied_names(sweep: Mapping[str, Any]) -> list[str]:

@@ -36,7 +36,8 @@ def _reliability(panels: Panels, examples: str) -> Plot:
         axes.legend(**_BELOW)
     caption = (
         f"{examples} of all splits together, in ten bins; a dot's area grows with its bin's share. "
-        "The probability is of the positive class, or among many of the decided one. In brackets, the expected calibration error."
+        "The probability is of the positive class, or among many of the decided one. In brackets, the "
+        "expected calibration error."
     )
     return Plot("reliability", "Reliability", figure, caption)
 

@@ -42,7 +42,9 @@ class Data(NamedTuple):
         corpus = self.corpus
         counts = f"{len(corpus.subjects)} subjects, {len(corpus.recordings)} recordings"
         more = f" {len(corpus.training_only)} more serve for training only, never against their own subject."
-        return f"{corpus.description}: {counts}, {len(corpus.excluded)} left out." + more * bool(corpus.training_only)
+        return f"{corpus.description}: {counts}, {len(corpus.excluded)} left out." + more * bool(
+            corpus.training_only
+        )
 
     def summary(self, fingerprint: str) -> dict[str, Any]:
         """For `results.json`. The subjects are counted by age and gender, where both are known."""
@@ -80,7 +82,9 @@ class Data(NamedTuple):
         return Examples(features, subjects, np.array(rows) < len(self.places)), np.array(rows, int)
 
     def with_extra(self, wanted: bool) -> "Data":
-        without = self._replace(corpus=self.corpus._replace(training_only=()), rows=self.rows[: len(self.places)])
+        without = self._replace(
+            corpus=self.corpus._replace(training_only=()), rows=self.rows[: len(self.places)]
+        )
         return self if wanted else without
 
     def with_shuffled_labels(self) -> "Data":
@@ -118,21 +122,28 @@ def read_data(
     given = [*corpus.recordings, *(corpus.training_only if any(each.takes_extra for each in methods) else ())]
     refuse_absent(given)
     subjects = [recording.subject for recording in given]
-    labelled = ~np.isnan([target.values(subjects) for target in targets]).all(axis=0)
+    labelled: Any = ~np.isnan([target.values(subjects) for target in targets]).all(axis=0)
     rows, excluded = {}, dict(corpus.excluded)
-    unusable: dict[str, list[str]] = defaultdict(list, gait=[f"{name}: {why}" for name, why in excluded.items()])
+    unusable: dict[str, list[str]] = defaultdict(
+        list, gait=[f"{name}: {why}" for name, why in excluded.items()]
+    )
     usable, remarks = Counter[str](), []
     with progress("Reading", "recording") as on_progress:
         for place, recording in enumerate(given):
             if recording.inputs:  # arrays take no time
                 on_progress(place + 1, len(given))
             if not labelled[place]:
-                excluded[recording.name] = f"unlabelled: its subject has no {' or '.join(t.name for t in targets)}"
+                excluded[recording.name] = (
+                    f"unlabelled: its subject has no {' or '.join(t.name for t in targets)}"
+                )
                 on_note(f"Left out: subject {recording.subject.id} has no label")
                 continue
             row, missed, notes = _read(recording, preparing, reading, shortest)
             remarks += notes
-            for note in [*notes, *(f"Left out of {name}: {why}".replace(" of file", "") for name, why in missed.items())]:
+            for note in [
+                *notes,
+                *(f"Left out of {name}: {why}".replace(" of file", "") for name, why in missed.items()),
+            ]:
                 on_note(note)
             if place < len(corpus.recordings):
                 usable.update({preparing[key].modality for key in row.features} | ({"file"} - missed.keys()))
@@ -150,7 +161,11 @@ def read_data(
         raise GaitavError(f"{corpus.description}: no usable, labelled recording of {wanted}")
     scored = {given[place].subject for place in places}
     own = {subject.corpus for subject in scored}
-    extra = [p for p in rows if p >= len(corpus.recordings) and (subjects[p] in scored or subjects[p].corpus not in own)]
+    extra = [
+        p
+        for p in rows
+        if p >= len(corpus.recordings) and (subjects[p] in scored or subjects[p].corpus not in own)
+    ]
     corpus = corpus._replace(
         recordings=[given[place] for place in places],
         training_only=[given[place] for place in extra],
@@ -164,21 +179,27 @@ def _read(
     recording: Recording, methods: Mapping[str, Method], reading: Reading, shortest: int
 ) -> tuple[_Row, dict[str, str], list[str]]:
     wanted = {method.modality for method in methods.values()}
-    take, features = read_take(recording, reading, wanted), {}
+    take, features = read_take(recording, reading, wanted), dict[str, Any]()
     missed = {modality: why for modality, why in take.missed.items() if modality in (*wanted, "file")}
     found, walks = dict(take.found), take.found.get("gait", [])
     if walks:
         found["gait"] = [walk for walk in walks if len(walk) >= shortest]
         if not found["gait"]:
             del found["gait"]
-            missed["gait"] = f"{recording.name}: too short: {max(map(len, walks))} samples, for a window of {shortest}"
+            missed["gait"] = (
+                f"{recording.name}: too short: {max(map(len, walks))} samples, for a window of {shortest}"
+            )
     for key, method in methods.items():
         try:
             features |= {key: method.prepare(found[method.modality])} if method.modality in found else {}
         except GaitavError as error:
             missed[method.modality] = f"{recording.name}: {error}"
     contents = [*take.digests, *map(digest, walks)] if recording.inputs else []
-    return _Row(features, take.digests, contents), missed, [f"{recording.name}: {note}" for note in take.notes]
+    return (
+        _Row(features, take.digests, contents),
+        missed,
+        [f"{recording.name}: {note}" for note in take.notes],
+    )
 
 
 def _cause(recording: Recording, message: str) -> str:

@@ -37,7 +37,9 @@ def fit_everyone(
     splits = {EVERYONE: dict.fromkeys(subjects, "train")}
     experiments = tuple(Experiment(target.name, target) for target in every)
     fitted = tuple(method for method in methods if method.modality in targets)
-    plan = Plan(data, fitted, targets, experiments, splits, identity(data, splits, **labels_identity(data, every)))
+    plan = Plan(
+        data, fitted, targets, experiments, splits, identity(data, splits, **labels_identity(data, every))
+    )
     folder = as_path(folder) / plan.default_dir("fit").name if in_subfolder else as_path(folder)
     with claim_run(folder, plan.settings, plan.code):
         results = {name: result for (name, _), result in fit_plan(plan, trainer_in(folder, progress)).items()}

@@ -31,11 +31,16 @@ Results = Mapping[tuple[str, int], Result]  # by experiment and split
 
 def fit_plan(plan: Plan, trainer: Trainer) -> Results:
     subjects = [recording.subject for recording in plan.data.recordings]
-    ids, names = (np.array(each) for each in zip(*((r.subject.id, r.name) for r in plan.data.recordings), strict=True))
+    ids, names = (
+        np.array(each) for each in zip(*((r.subject.id, r.name) for r in plan.data.recordings), strict=True)
+    )
     judged = np.arange(len(ids)) < len(plan.corpus.recordings)
     # Subjects of another corpus have no role, and always train.
     others = np.where(np.isin(ids, ids[judged]), "", "train")
-    roles = {n: np.array([split.get(*pair) for pair in zip(ids, others, strict=True)]) for n, split in plan.splits.items()}
+    roles = {
+        n: np.array([split.get(*pair) for pair in zip(ids, others, strict=True)])
+        for n, split in plan.splits.items()
+    }
     fitted: dict[tuple[str, int], dict[str, tuple[Fit, np.ndarray]]] = defaultdict(dict)
     for method in plan.methods:
         examples, rows = plan.data.examples(method)
@@ -71,7 +76,10 @@ def work_done(results: Results) -> dict[str, int]:
 def _tasks(
     plan: Plan, method: Method, rows: np.ndarray, roles: Mapping[int, np.ndarray], judged: np.ndarray
 ) -> Iterator[tuple[tuple[str, int], Task]]:
-    targets, subjects = plan.targets[method.modality], [recording.subject for recording in plan.data.recordings]
+    targets, subjects = (
+        plan.targets[method.modality],
+        [recording.subject for recording in plan.data.recordings],
+    )
     for experiment in plan.experiments:
         if experiment.target not in targets or (experiment.network is None and not method.joint):
             continue
@@ -87,7 +95,9 @@ def _tasks(
             yield (experiment.name, split), Task(name, learned, train[rows], scored[rows], hold_out)
 
 
-def _result(blank: Predictions, fits: Mapping[str, tuple[Fit, np.ndarray]], roles: np.ndarray, fused: bool) -> Result:
+def _result(
+    blank: Predictions, fits: Mapping[str, tuple[Fit, np.ndarray]], roles: np.ndarray, fused: bool
+) -> Result:
     target = blank.target
     apart = np.full((len(fits), len(roles), target.width), np.nan)
     for answers, (fit, rows) in zip(apart, fits.values(), strict=True):
@@ -107,9 +117,13 @@ def _result(blank: Predictions, fits: Mapping[str, tuple[Fit, np.ndarray]], role
         for role, by_view in scored.items():
             by_view["window"] = windows.take(roles[rows[owners]] == role)
     if not scored:
-        answered = {name: view.take((roles == "train") & ~np.isnan(view.answers[:, 0])) for name, view in each.items()}
+        answered = {
+            name: view.take((roles == "train") & ~np.isnan(view.answers[:, 0])) for name, view in each.items()
+        }
         scored["train"] = {name: view for name, view in (answered | held_out).items() if len(view.truth)}
-    return Result(scored, {name: fit for name, (fit, _) in fits.items()}, dict(zip(fits, weights, strict=True)))
+    return Result(
+        scored, {name: fit for name, (fit, _) in fits.items()}, dict(zip(fits, weights, strict=True))
+    )
 
 
 def _held_out_fusion(
@@ -121,7 +135,9 @@ def _held_out_fusion(
     """
     equal, classes = (1.0,) * len(apart), bool(blank.target.classes)
     files: dict[str, list[list[int]]] = defaultdict(lambda: [[] for _ in apart])
-    for modality, row in zip(*np.nonzero(train[None] & ~np.isnan(apart[..., 0]) & (len(apart) > 1)), strict=True):
+    for modality, row in zip(
+        *np.nonzero(train[None] & ~np.isnan(apart[..., 0]) & (len(apart) > 1)), strict=True
+    ):
         files[blank.subject[row]][modality].append(row)
     pairs = [
         [rows[take % len(rows)] if rows else -1 for rows in lists]

@@ -21,7 +21,11 @@ _FEWEST = 5  # subjects of a group; the figure of fewer says nothing, but about 
 
 def expectation(predictions: Predictions, subjects: Mapping[str, Subject]) -> dict[str, Any]:
     """What a card says of one system and target. It names no subject."""
-    errors = {name: group for name, group in group_errors(predictions, subjects).items() if group["subjects"] >= _FEWEST}
+    errors = {
+        name: group
+        for name, group in group_errors(predictions, subjects).items()
+        if group["subjects"] >= _FEWEST
+    }
     return {"scores": summarise_predictions(predictions), "errors": errors}
 
 
@@ -56,7 +60,10 @@ def split_model(
         return found
 
     def beaten(modality: str, target: str) -> bool:
-        return target in expected.get(modality, {}) and expected[modality][target]["scores"]["recording"]["beats_baseline"]
+        return (
+            target in expected.get(modality, {})
+            and expected[modality][target]["scores"]["recording"]["beats_baseline"]
+        )
 
     card = {
         "gaitav": __version__,
@@ -68,14 +75,30 @@ def split_model(
         "targets": [experiment.target for experiment in chosen.values()],
         "weights": {target: results[experiment.name].weights for target, experiment in chosen.items()},
         "withheld": {
-            modality: [t for t, each in chosen.items() if modality in results[each.name].fits and not beaten(modality, t)]
+            modality: [
+                t
+                for t, each in chosen.items()
+                if modality in results[each.name].fits and not beaten(modality, t)
+            ]
             for modality in plan.targets
+        },
+        "medians": {
+            name: _median(results[each.name]) for name, each in chosen.items() if not each.target.classes
         },
         "expected": expected,
         "notes": list(notes),
         "unstorable": ", ".join(method.name for method in plan.methods if not method.storable),
     }
     seen = zip(plan.data.recordings, plan.data.rows, strict=True)
-    digests = [d for recording, row in seen if plan.splits[split].get(recording.subject.id) != "test" for d in row.digests]
+    digests = [
+        d
+        for recording, row in seen
+        if plan.splits[split].get(recording.subject.id) != "test"
+        for d in row.digests
+    ]
     systems = {modality: functools.cache(functools.partial(parts, modality)) for modality in plan.targets}
     return Model(card, systems, np.unique(np.array(digests, np.int64)))
+
+
+def _median(result: Result) -> float:
+    return float(next(view.baseline[0] for views in result.scored.values() for view in views.values()))

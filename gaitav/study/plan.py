@@ -61,7 +61,9 @@ class Plan(NamedTuple):
     @property
     def settings(self) -> dict[str, Any]:
         first, *others = self.methods
-        described = {method.modality: method.describe() for method in self.methods} if others else first.describe()
+        described = (
+            {method.modality: method.describe() for method in self.methods} if others else first.describe()
+        )
         return {"model": described, **self.identity}
 
     @property
@@ -74,8 +76,15 @@ class Plan(NamedTuple):
 
 
 def identity(data: Data, splits: Mapping[int, Split], **more: Any) -> dict[str, Any]:
-    fingerprints = dict(zip(["data_fingerprint", "training_only_fingerprint"], data.fingerprints(), strict=True))
-    return {**more, "seeds": list(splits), **fingerprints, "splits_fingerprint": fingerprint_value([*splits.values()])}
+    fingerprints = dict(
+        zip(["data_fingerprint", "training_only_fingerprint"], data.fingerprints(), strict=True)
+    )
+    return {
+        **more,
+        "seeds": list(splits),
+        **fingerprints,
+        "splits_fingerprint": fingerprint_value([*splits.values()]),
+    }
 
 
 def labels_identity(data: Data, targets: Sequence[Target]) -> dict[str, Any]:
@@ -93,7 +102,9 @@ def learnable(
     possible, reasons = {}, []
     for method in methods:
         examples, _ = data.examples(method)
-        people = list({subject for subject, judged in zip(examples.subjects, examples.judged, strict=True) if judged})
+        people = list(
+            {subject for subject, judged in zip(examples.subjects, examples.judged, strict=True) if judged}
+        )
         lacks = {target: lack(target, people) for target in targets}
         reasons += [f"from {method.modality}, {reason}" for reason in lacks.values() if reason and people]
         if found := tuple(target for target, reason in lacks.items() if not reason):
@@ -109,8 +120,13 @@ def check_splits(plan: Plan) -> Plan:
         raise GaitavError("there is no split to run")
     everyone = plan.corpus.subjects
     for experiment in (each for each in plan.experiments if each.network is not None):
-        name, target, members = *experiment[:2], list(itertools.compress(everyone, experiment.includes(everyone)))
-        labels = dict(zip((each.id for each in members), target.values(members) * bool(target.classes), strict=True))
+        name, target, members = (
+            *experiment[:2],
+            list(itertools.compress(everyone, experiment.includes(everyone))),
+        )
+        labels = dict(
+            zip((each.id for each in members), target.values(members) * bool(target.classes), strict=True)
+        )
         for seed, split in plan.splits.items():
             if lacking := [id for id in labels if id not in split]:
                 raise GaitavError(f"split {seed} gives no role to subject {lacking[0]}, whom {name} needs")

@@ -27,7 +27,15 @@ from gaitav.study.trainers import trainer_in
 from gaitav.training.steps import Progress
 from gaitav.training.waves import Execution
 
-__all__ = ["Outputs", "Table", "learning_curves", "run_plan", "summarise_run", "write_outputs", "write_splits"]
+__all__ = [
+    "Outputs",
+    "Table",
+    "learning_curves",
+    "run_plan",
+    "summarise_run",
+    "write_outputs",
+    "write_splits",
+]
 
 Table = Mapping[str, Mapping[str, Predictions]]  # the test subjects', by experiment and view
 _CURVE_POINTS = 50
@@ -76,12 +84,21 @@ def run_plan(
 
 
 def summarise_run(plan: Plan, fitted: Results, mesh: Mesh | None, seconds: float) -> dict[str, Any]:
-    devices, subjects = list((mesh or run_mesh()).devices.flat), {each.id: each for each in plan.corpus.subjects}
+    devices, subjects = (
+        list((mesh or run_mesh()).devices.flat),
+        {each.id: each for each in plan.corpus.subjects},
+    )
     tables, experiments = {role: _table(fitted, role) for role in ("test", "validation")}, {}
     for name, _, group, _ in (each for each in plan.experiments if each.name in tables["test"]):
         roles = {role: table[name] for role, table in tables.items() if name in table}
         experiments[name] = {"group": group, **summarise_experiment(roles, subjects)}
-        fits = [fit for (key, _), each in fitted.items() if key == name for fit in each.fits.values() if fit.progress]
+        fits = [
+            fit
+            for (key, _), each in fitted.items()
+            if key == name
+            for fit in each.fits.values()
+            if fit.progress
+        ]
         if fits:
             experiments[name]["learning"] = learning_curves([fit.progress for fit in fits], fits[0].epochs)
     return {
@@ -107,13 +124,17 @@ def learning_curves(splits: Sequence[Sequence[Progress]], epochs: int) -> dict[s
         return [float(part.mean()) for part in np.array_split(values, points)]
 
     curves = {
-        name: [np.mean([curve(getattr(network, name)) for network in split], axis=0).tolist() for split in splits]
+        name: [
+            np.mean([curve(getattr(network, name)) for network in split], axis=0).tolist() for split in splits
+        ]
         for name in Progress._fields
     }
     return {"epoch": (np.arange(points) + 0.5) / points * epochs, **curves}
 
 
-def write_outputs(folder: AnyPath, plan: Plan, fitted: Results, results: Mapping[str, Any], outputs: Outputs) -> None:
+def write_outputs(
+    folder: AnyPath, plan: Plan, fitted: Results, results: Mapping[str, Any], outputs: Outputs
+) -> None:
     """By process 0 alone. `results.json` marks a finished run, so it is absent while the others change."""
     if process_number():
         return
@@ -131,8 +152,14 @@ def write_splits(folder: AnyPath, plan: Plan) -> None:
         return
     subjects = plan.corpus.subjects
     ids = np.array([subject.id for subject in subjects])
-    groups = {each.name: ids[each.includes(subjects)].tolist() for each in plan.experiments if each.network is not None}
-    if any(method.joint or plan.experiments[0].network for method in plan.methods):  # it trains on the others too
+    groups = {
+        each.name: ids[each.includes(subjects)].tolist()
+        for each in plan.experiments
+        if each.network is not None
+    }
+    if any(
+        method.joint or plan.experiments[0].network for method in plan.methods
+    ):  # it trains on the others too
         groups["others"] = sorted(set(ids.tolist()).difference(*groups.values()))
     rows = (
         (name, seed, id, split[id])

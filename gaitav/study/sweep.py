@@ -53,7 +53,9 @@ class Sweep(NamedTuple):
     @property
     def settings(self) -> dict[str, Any]:
         """What owns the folder. The trials are no part of it, so that there can be more."""
-        shared = {name: value for name, value in self.first.identity.items() if name != "training_only_fingerprint"}
+        shared = {
+            name: value for name, value in self.first.identity.items() if name != "training_only_fingerprint"
+        }
         return {"select_by": self.select_by, **shared}
 
     @property
@@ -77,7 +79,9 @@ def sweep_of(planned: list[tuple[Trial, Plan]], select_by: str, outputs: Outputs
     """Equal trials count once."""
     if select_by not in METRICS:
         raise GaitavError(f"select_by is {select_by!r}; choose from {', '.join(METRICS)}")
-    if lacking := [seed for seed, split in planned[0][1].splits.items() if "validation" not in split.values()]:
+    if lacking := [
+        seed for seed, split in planned[0][1].splits.items() if "validation" not in split.values()
+    ]:
         raise GaitavError(
             f"split {lacking[0]} has no validation subjects to choose a winner by: give a validation_share, and no "
             "splits_file; the same seeds give the same test subjects"
@@ -85,7 +89,10 @@ def sweep_of(planned: list[tuple[Trial, Plan]], select_by: str, outputs: Outputs
     named: dict[str, tuple[Trial, Plan]] = {}
     for trial, plan in planned:
         named.setdefault(fingerprint_value(plan.settings)[:10], (trial, plan))
-    trials, plans = {name: each[0] for name, each in named.items()}, {name: each[1] for name, each in named.items()}
+    trials, plans = (
+        {name: each[0] for name, each in named.items()},
+        {name: each[1] for name, each in named.items()},
+    )
     return Sweep(trials, plans, select_by, outputs or Outputs())
 
 
@@ -114,8 +121,12 @@ def run_sweep(
                 if isinstance(fitted, str):
                     summary["diverged"] = fitted
                 else:
-                    validated = {key: each.scored["validation"] for key, each in fitted.items() if len(each.scored) > 1}
-                    merits = {key: merit(views["recording"], sweep.select_by) for key, views in validated.items()}
+                    validated = {
+                        key: each.scored["validation"] for key, each in fitted.items() if len(each.scored) > 1
+                    }
+                    merits = {
+                        key: merit(views["recording"], sweep.select_by) for key, views in validated.items()
+                    }
                     summary |= _summarise_trial(fitted, merits)
                     for key, (_, cost) in merits.items():
                         # The name settles full ties, so that the order of the trials does not.
@@ -124,21 +135,27 @@ def run_sweep(
                 _write_trial(folder, summary, sweep)
                 summaries.append(summary)
         if not best:
-            raise GaitavError(f"every trial diverged, so no figures are computed. The last, at {summary['diverged']}")
+            raise GaitavError(
+                f"every trial diverged, so no figures are computed. The last, at {summary['diverged']}"
+            )
         winners = {key: result for key, (*_, result) in best.items()}
         results = summarise_run(sweep.first, winners, mesh, time.monotonic() - started)
         _describe(results, sweep, summaries, {key: name for key, (_, name, _) in best.items()})
         won = [sweep.plans[name] for _, name, _ in best.values()]
         # The winners' cards name no single trial, and list the recordings that any of them trained on.
         plan = min(won, key=lambda plan: (all(each.storable for each in plan.methods), -len(plan.data.rows)))
-        report = sweep.outputs._replace(report=lambda *given: sweep_report(given[0], sweep.outputs.report(*given)))
+        report = sweep.outputs._replace(
+            report=lambda *given: sweep_report(given[0], sweep.outputs.report(*given))
+        )
         write_outputs(folder, plan._replace(named=results["training"]["model"]), winners, results, report)
     return results
 
 
 def _tested(result: Result) -> Result:
     """A winner's validation figures would flatter it. Winners may differ in their windows, so those go too."""
-    return result._replace(scored={"test": {v: each for v, each in result.scored["test"].items() if v != "window"}})
+    return result._replace(
+        scored={"test": {v: each for v, each in result.scored["test"].items() if v != "window"}}
+    )
 
 
 def _refuse_shrinking(folder: AnyPath, sweep: Sweep) -> None:
@@ -154,7 +171,7 @@ def _refuse_shrinking(folder: AnyPath, sweep: Sweep) -> None:
 
 def _summarise_trial(fitted: Results, merits: Mapping[tuple[str, int], Merit]) -> dict[str, Any]:
     """Trials are ranked by their classes, or if there are none, by their numbers."""
-    by_task, by_seed, curves = defaultdict(list), defaultdict(list), defaultdict(list)
+    by_task, by_seed, curves = (defaultdict[Any, list](list) for _ in range(3))
     classed = [key for key in merits if fitted[key].scored["test"]["recording"].target.classes]
     for task, seed in merits:
         by_task[task].append(merits[task, seed].value)
@@ -177,7 +194,9 @@ def _mean_curves(splits: list[Any]) -> dict[str, list]:
     return {"step": steps.tolist(), **{name: np.mean(each, axis=0).tolist() for name, each in curves.items()}}
 
 
-def _describe(results: dict[str, Any], sweep: Sweep, trials: list[dict], winners: Mapping[tuple[str, int], str]) -> None:
+def _describe(
+    results: dict[str, Any], sweep: Sweep, trials: list[dict], winners: Mapping[tuple[str, int], str]
+) -> None:
     by_task: dict[str, dict[str, str]] = defaultdict(dict)
     for (task, seed), name in winners.items():
         by_task[task][str(seed)] = name
@@ -185,7 +204,9 @@ def _describe(results: dict[str, Any], sweep: Sweep, trials: list[dict], winners
     results["sweep"] = {"select_by": sweep.select_by, "trials": ranked, "winners": dict(by_task)}
     results["config"] |= {"model": sweep.fixed, "code": sweep.code}
     names = dict.fromkeys(" + ".join(method.name for method in plan.methods) for plan in sweep.plans.values())
-    results["training"] |= {name: sum(trial.get(name, 0) for trial in trials) for name in ("steps", "networks")}
+    results["training"] |= {
+        name: sum(trial.get(name, 0) for trial in trials) for name in ("steps", "networks")
+    }
     results["training"]["model"] = f"each split's winner among trials of {' and '.join(names)}"
     for experiment in results["experiments"].values():
         experiment.pop("learning", None)  # the trials have theirs

@@ -39,7 +39,11 @@ def group_by_program(plans: Mapping[str, Plan]) -> list[dict[str, Plan]]:
 
 
 def fit_together(
-    group: Mapping[str, Plan], folder: AnyPath, progress: Stages, mesh: Mesh | None, execution: Execution | None
+    group: Mapping[str, Plan],
+    folder: AnyPath,
+    progress: Stages,
+    mesh: Mesh | None,
+    execution: Execution | None,
 ) -> Iterator[tuple[str, Results | str]]:
     """Each trial's name, with its results or with how it diverged.
 
@@ -55,12 +59,16 @@ def fit_together(
         def networks(learner: Learner, data: Any, runs: Sequence[Run]) -> list[Outcome]:
             if (trial, call := next(calls)) not in outcomes:
                 everyones = [
-                    run._replace(name=f"{name}/networks/{run.name}", settings={**run.settings, **_traced(plan)})
+                    run._replace(
+                        name=f"{name}/networks/{run.name}", settings={**run.settings, **_traced(plan)}
+                    )
                     for name, plan in waiting.items()
                     for run in runs
                 ]
                 with progress("Training", "step") as on_progress:
-                    trained = iter(attempt_runs(learner, data, everyones, folder, mesh, execution, on_progress))
+                    trained = iter(
+                        attempt_runs(learner, data, everyones, folder, mesh, execution, on_progress)
+                    )
                 outcomes.update({(name, call): [next(trained) for _ in runs] for name in waiting})
             own = outcomes.pop((trial, call))
             for run, outcome in zip(runs, own, strict=True):

@@ -34,7 +34,9 @@ BANDS = 24
 _TEEN_BANDS = 13
 _AGE_STEP = 0.148
 # Bands of equal ratio from 3 to 100 years. Ages are stated in whole years, so the teens' last ends at 19.5.
-_LOG_AGE_EDGES = (np.log(ADULT_AGE - 0.5) + _AGE_STEP * (np.arange(BANDS + 1) - _TEEN_BANDS)).astype(np.float32)
+_LOG_AGE_EDGES = (np.log(ADULT_AGE - 0.5) + _AGE_STEP * (np.arange(BANDS + 1) - _TEEN_BANDS)).astype(
+    np.float32
+)
 _AGE_BLUR = 0.12  # in log age
 _BLUR_BANDS = 1.5
 _MARGIN = 0.2  # of the training range, on either side of it
@@ -99,7 +101,9 @@ def raw_answers(targets: Sequence[Target], settings: Mapping[str, Any], logits: 
     for place, target in enumerate(targets):
         own = settings[f"target_{place}"]
         if target == AGE_GROUP:  # the bands learn the ages as they come, so the classes are weighed here
-            teen, adult = (np.logaddexp.reduce(each, axis=1) for each in np.split(parts[AGE], [_TEEN_BANDS], axis=1))
+            teen, adult = (
+                np.logaddexp.reduce(each, axis=1) for each in np.split(parts[AGE], [_TEEN_BANDS], axis=1)
+            )
             answers[target.name] = np.column_stack([adult, teen]) + np.log(own)[None]
         elif target.classes:
             answers[target.name] = np.pad(parts[target], [(0, 0), (target.width - head_width(target), 0)])
@@ -107,13 +111,19 @@ def raw_answers(targets: Sequence[Target], settings: Mapping[str, Any], logits: 
             below = np.pad(softmax(parts[target]).cumsum(axis=1), [(0, 0), (1, 0)])
             numbers = np.array([np.interp([0.5, 0.05, 0.95], mass, own) for mass in below]).reshape(-1, 3)
             if target == AGE:  # no adult is given 19.7
-                numbers = np.where(np.exp(numbers) < ADULT_AGE - 0.5, np.exp(numbers), np.exp(numbers).clip(ADULT_AGE))
+                numbers = np.where(
+                    np.exp(numbers) < ADULT_AGE - 0.5, np.exp(numbers), np.exp(numbers).clip(ADULT_AGE)
+                )
             answers[target.name] = numbers
     return answers
 
 
 def fit_slopes(
-    targets: Sequence[Target], raw: Answers, values: Sequence[np.ndarray], subjects: np.ndarray, balanced: bool
+    targets: Sequence[Target],
+    raw: Answers,
+    values: Sequence[np.ndarray],
+    subjects: np.ndarray,
+    balanced: bool,
 ) -> np.ndarray:
     """From held-out `raw_answers`: each target's factor on its logits, or on its interval. NaN without labels."""
 
@@ -123,7 +133,9 @@ def fit_slopes(
         if not target.classes:
             return fit_width(raw[target.name][known], truth[known], subjects[known])
         count = int(known.sum())
-        return fit_sigmoid(raw[target.name][known], truth[known], offset=False, balanced=balanced, independent=count)[0]
+        return fit_sigmoid(
+            raw[target.name][known], truth[known], offset=False, balanced=balanced, independent=count
+        )[0]
 
     return np.array(list(map(slope, targets, values)))
 

@@ -12,15 +12,22 @@ from jax.sharding import Mesh
 
 from gaitav.cluster import meet, process_number, raise_shared_fault
 from gaitav.errors import GaitavError
-from gaitav.training.runs import Run
-from gaitav.training.steps import Learner, Progress, TrainState, init_state, score, train_steps
 from gaitav.io.atomic import write_atomically
-from gaitav.io.checkpoints import DamagedCheckpointError, FINAL, is_checkpoint, latest_checkpoint, load_checkpoint, save_checkpoint
+from gaitav.io.checkpoints import (
+    FINAL,
+    DamagedCheckpointError,
+    is_checkpoint,
+    latest_checkpoint,
+    load_checkpoint,
+    save_checkpoint,
+)
 from gaitav.io.fingerprint import fingerprint_value
 from gaitav.io.paths import AnyPath, remove_folder
 from gaitav.parallel import local_share, map_runs, replicate, run_mesh, stack_runs, unstack_runs, wave_size
 from gaitav.progress import OnProgress, ignore_progress
 from gaitav.settings import check_settings, setting
+from gaitav.training.runs import Run
+from gaitav.training.steps import Learner, Progress, TrainState, init_state, score, train_steps
 
 __all__ = ["DivergenceError", "Execution", "Outcome", "attempt_runs", "train_runs"]
 
@@ -119,7 +126,11 @@ def _finish_runs(
     on_divergence: Callable[[Run, str], None],
 ) -> list[Outcome | str]:
     mesh, execution = mesh or run_mesh(), execution or Execution()
-    outcomes = {run.name: outcome for run in runs if (outcome := _stored_outcome(folder / run.name, not process_number()))}
+    outcomes = {
+        run.name: outcome
+        for run in runs
+        if (outcome := _stored_outcome(folder / run.name, not process_number()))
+    }
     # Runs of like length share a wave, so that few wait for the longest.
     waiting = sorted((run for run in runs if run.name not in outcomes), key=lambda run: -run.steps)
     if len(meet(fingerprint_value([run.name for run in waiting]))) > 1:
@@ -199,7 +210,9 @@ class _Wave:
                 continue
             stored = {"variables": variables[lane], "settings": run.settings, "predictions": scores[lane]}
             save_checkpoint(self.folder / run.name, {**stored, "progress": self.progress[lane]._asdict()})
-            self.outcomes[run.name] = Outcome(self.progress[lane], scores[lane], self.folder / run.name / FINAL)
+            self.outcomes[run.name] = Outcome(
+                self.progress[lane], scores[lane], self.folder / run.name / FINAL
+            )
         return self.outcomes
 
     def _alive(self) -> list[tuple[int, Run]]:
