@@ -17,16 +17,15 @@ from gaitav.audio_visual.conditions import load_simulation, simulate
 from gaitav.audio_visual.robust import probability
 from gaitav.audio_visual.robust_training import VOICE, fit_views, voice_views
 from gaitav.audio_visual.robust_voice import voice_evidence
-from gaitav.audio_visual.scores import or_half
 from gaitav.evaluation.calibration import calibration_error
 from gaitav.evaluation.intervals import share_interval
-from gaitav.evaluation.metrics import decide
+from gaitav.evaluation.metrics import decide, two_classes
 from gaitav.evaluation.splits import stratified_folds
 from gaitav.io.labels import read_gender
 from gaitav.io.librispeech_london import NOISE_FILES, ROOM_FILES, list_librispeech_london
 from gaitav.io.media import read_audio
 from gaitav.io.tables import read_table
-from gaitav.io.takes import CONDITIONS, Media
+from gaitav.io.takes import CONDITIONS
 
 FOLDS = 5
 NEUTRAL_AND_CALM = ("01", "02")
@@ -36,21 +35,21 @@ COLUMNS = [
     "95% interval",
     "Wrong: female",
     "Wrong: male",
-    "Undecided",
+    "Unanswered",
     "Calibration error",
 ]
 
 
 def figures(labels: np.ndarray, probabilities: np.ndarray, subjects: np.ndarray) -> list:
     """The interval is Wilson's, with as many trials as there are subjects."""
-    right = decide(or_half(probabilities)) == labels
+    right, answered = decide(two_classes(probabilities)) == labels, ~np.isnan(probabilities)
     return [
         len(labels),
         right.mean(),
         "{0.low:.3f} to {0.high:.3f}".format(share_interval(float(right.mean()), len(set(subjects)))),
         *(f"{np.sum(~right[rows])} of {rows.sum()}" for rows in (~labels, labels)),
-        np.isnan(probabilities).sum(),
-        calibration_error(labels, or_half(probabilities)),
+        (~answered).sum(),
+        calibration_error(labels[answered], probabilities[answered]),
     ]
 
 
@@ -69,10 +68,10 @@ def main(_: list[str]) -> None:
     simulation = load_simulation(*([folder / name for name in names] for names in (NOISE_FILES, ROOM_FILES)))
     views, evidence = [], []
     for path in paths:
-        clean = Media(read_audio(path), [])
+        clean = {"voice": read_audio(path)}
         takes = [clean, *(simulate(simulation, path.stem, clean, condition) for condition in CONDITIONS[1:])]
-        views.append(voice_views(clean.waveform))
-        evidence.append([voice_evidence(take.waveform) for take in takes])
+        views.append(voice_views(clean["voice"]))
+        evidence.append([voice_evidence(take["voice"]) for take in takes])
 
     probabilities = np.empty((len(paths), len(CONDITIONS)))
     for fold in stratified_folds(dict(zip(subjects, map(str, labels), strict=True)), FOLDS, 0):

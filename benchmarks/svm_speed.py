@@ -17,15 +17,15 @@ from sklearn.svm import SVC
 
 from benchmarks.measure import data_dir, show, timed
 from gaitav import svm
-from gaitav.audio_visual.conditions import load_simulation, takes
+from gaitav.audio_visual.conditions import load_simulation
 from gaitav.audio_visual.config import Config
 from gaitav.audio_visual.features import compute_features
 from gaitav.audio_visual.predict import examples
-from gaitav.audio_visual.protocol import draw_subjects, role_mask
+from gaitav.audio_visual.protocol import draw_subjects
 from gaitav.audio_visual.systems import SYSTEMS, SvmSystem, needed_blocks
+from gaitav.evaluation.platt import fit_sigmoid
 from gaitav.io.takes import CONDITIONS
 from gaitav.parallel import usable_cores
-from gaitav.evaluation.platt import fit_sigmoid
 from gaitav_datasets.librispeech_london import LibrispeechLondon
 
 AUDIO_SVMS = [name for name, s in SYSTEMS.items() if isinstance(s, SvmSystem) and s.modality == "audio"]
@@ -80,7 +80,7 @@ def with_scikit_learn(train, development, test, grid):
 
 def compare(features, system, draw):
     def chosen(role, condition="controlled"):
-        return examples(features, system, role_mask(features.recordings, draw, role, condition))[0]
+        return examples(features, system, features.mask(draw, role, condition))[0]
 
     development, test = ({c: chosen(role, c) for c in CONDITIONS} for role in ("development", "test"))
     arguments = chosen("train"), development, test, svm.Grid(Config.svm_costs, Config.svm_gammas)
@@ -100,9 +100,8 @@ def compare(features, system, draw):
 
 def main(_):
     corpus = LibrispeechLondon(source_dir=data_dir()).corpus()
-    simulation = load_simulation(corpus.noise_files, corpus.room_files)
-    sounds = corpus._replace(media=lambda: ((name, m._replace(images=[])) for name, m in corpus.media()))
-    features = compute_features(takes(sounds, simulation), needed_blocks(NAMES.value))
+    simulation = load_simulation(corpus.facts["noise_files"], corpus.facts["room_files"])
+    features = compute_features(corpus.recordings, needed_blocks(NAMES.value), simulation)
     draw = draw_subjects(corpus.recordings, SEED.value)
     measured = {name: compare(features, SYSTEMS[name], draw) for name in NAMES.value}
     measured["together"] = sum(measured.values())

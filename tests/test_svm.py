@@ -12,8 +12,8 @@ from sklearn.svm import SVC
 
 from gaitav import svm
 from gaitav.errors import GaitavError
-from gaitav.kernels import gram_matrix, kernel_product
 from gaitav.evaluation.platt import fit_sigmoid
+from gaitav.kernels import gram_matrix, kernel_product
 
 GRID = svm.Grid((0.1, 1.0, 10.0), (0.25, 4.0))
 
@@ -57,7 +57,7 @@ def test_search_and_calibration_equal_plain_scikit_learn(width):
         accuracies = {candidate: model.score(*development[name][:2]) for candidate, model in models.items()}
         assert accuracies[chosen] == max(accuracies.values())
         held_out = cross_val_predict(plain(*chosen), *train[:2], cv=folds, method="decision_function")
-        slope, offset = fit_sigmoid(held_out, train.labels)
+        slope, offset, _ = fit_sigmoid(held_out, train.labels)
         expected = special.expit(slope * models[chosen].decision_function(test.features) + offset)
         np.testing.assert_allclose(svm.probability(classifier, test.features), expected, atol=1e-4)
 
@@ -88,12 +88,12 @@ def test_sigmoid_is_a_logistic_regression_on_platts_targets():
         np.tile(scores, 2)[:, None], np.arange(120) < 60, np.r_[weights * targets, weights * (1 - targets)]
     )
     expected = reference.coef_[0, 0], reference.intercept_[0]
-    np.testing.assert_allclose(fit_sigmoid(scores, labels), expected, rtol=1e-3)
+    np.testing.assert_allclose(fit_sigmoid(scores, labels)[:2], expected, rtol=1e-3)
 
 
 @pytest.mark.parametrize("scores", [[2.0, 1.0, -1.0, -2.0], [3.0, 3.0, 3.0, 3.0]])
 def test_sigmoid_is_never_reversed(scores):
-    slope, offset = fit_sigmoid(np.array(scores), np.array([False, False, True, True]))
+    slope, offset, _ = fit_sigmoid(np.array(scores), np.array([False, False, True, True]))
     assert slope > 0
     np.testing.assert_allclose(special.expit(slope * np.array(scores) + offset), 0.5, atol=0.01)
 

@@ -16,7 +16,7 @@ from gaitav.audio_visual.noise_sweep import sweep_noise
 from gaitav.audio_visual.predict import Outcome, predict_draw
 from gaitav.audio_visual.protocol import ROLES, Draw, check_corpus, conditions_of, draw_subjects
 from gaitav.audio_visual.report import build_report
-from gaitav.audio_visual.scores import all_draws, score, set_sizes
+from gaitav.audio_visual.scores import all_draws, score
 from gaitav.audio_visual.sessions import with_sessions
 from gaitav.audio_visual.systems import SYSTEMS, needed_blocks, select_systems
 from gaitav.errors import GaitavError
@@ -33,6 +33,7 @@ from gaitav.svm import MAX_EXAMPLES, Grid
 __all__ = ["Plan", "plan_experiment", "run_experiment"]
 
 _INPUTS = {"audio": "voice", "visual": "face"}
+_LEFT_OUT = dict.fromkeys(["truth", "predicted", "repeat"], "")  # columns that others imply here
 
 
 class Plan(NamedTuple):
@@ -78,33 +79,27 @@ def plan_experiment(corpus: Corpus, seeds: Iterable[int] = (0,), config: Config 
     config, corpus = config or Config(), with_sessions(corpus)
     place = corpus.facts.get("place", corpus.description)
     check_corpus(corpus, place)
-    draws = [draw_subjects(corpus.recordings, seed) for seed in dict.fromkeys(map(int, seeds))]
+    draws = [draw_subjects(corpus.recordings, seed) for seed in sorted(set(map(int, seeds)))]
     if not draws:
         raise GaitavError("an experiment needs at least one seed")
     # More than half of the takes must have a modality, so that one stray video starts no face system.
     shares = {name: np.mean([key in r.inputs for r in corpus.recordings]) for name, key in _INPUTS.items()}
     modalities = [name for name, share in shares.items() if share > 0.5]
-    systems, grid = (
-        _runnable_systems(place, modalities, config.systems),
-        Grid(config.svm_costs, config.svm_gammas),
-    )
+    systems = _runnable_systems(place, modalities, config.systems)
+    grid = Grid(config.svm_costs, config.svm_gammas)
     return Plan(corpus, draws, modalities, systems, grid, _simulation(place, corpus, config))
 
 
 def run_experiment(
-    plan: Plan,
-    out_dir: AnyPath | str,
-    progress: Stages = ignore_stages,
-    flag_file: str = "",
+    plan: Plan, out_dir: AnyPath | str, progress: Stages = ignore_stages, flag_file: str = ""
 ) -> dict[str, Any]:
     """Runs the plan, writes all outputs in `out_dir`, and returns what `results.json` holds."""
     out_dir, corpus = as_path(out_dir), plan.corpus
     with claim_run(out_dir, plan.settings):
         write_flag_file(out_dir, flag_file)
         with progress("Features", "file") as on_progress:
-            features = compute_features(
-                corpus.recordings, needed_blocks(plan.systems), plan.simulation, on_progress
-            )
+            needed = needed_blocks(plan.systems)
+            features = compute_features(corpus.recordings, needed, plan.simulation, on_progress)
         with progress("Training", "system") as on_progress:
             done, total = itertools.count(1), len(plan.draws) * len(plan.systems)
             outcomes = [
@@ -112,6 +107,7 @@ def run_experiment(
                 for draw in plan.draws
             ]
         scored = score(outcomes)
+        sets = [("train", "controlled"), *itertools.product(ROLES[1:], features.conditions)]
         results = {
             "config": {**plan.settings, "max_training_examples": MAX_EXAMPLES},
             "data": {
@@ -119,8 +115,8 @@ def run_experiment(
                 "fingerprint": corpus.facts["fingerprint"],
                 "synthetic": corpus.synthetic,
                 "modalities": plan.modalities,
-                "conditions": conditions_of(features.recordings),
-                "sets": [set_sizes(features, draw) for draw in plan.draws],
+                "conditions": features.conditions,
+                "sets": [[features.sizes(draw, *each) for each in sets] for draw in plan.draws],
             },
             "findings": check_findings(scored["scores"]),
             **scored,
@@ -136,9 +132,7 @@ def run_experiment(
         )
         write_table(out_dir / "splits.csv", SPLIT_COLUMNS, roles)
         table = {key: files._replace(extra={}) for key, files in all_draws(outcomes).items()}
-        write_predictions(
-            out_dir / "predictions.csv", table, dict.fromkeys(["truth", "predicted", "repeat"], "")
-        )
+        write_predictions(out_dir / "predictions.csv", table, _LEFT_OUT)
         write_report(out_dir, build_report(results, _face_pictures(outcomes[0])))
         write_results(out_dir, results)  # last, since it marks a finished run
     return results

@@ -1,6 +1,5 @@
 """Each recording's voiced frames and face crops, computed once for all draws and systems."""
 
-import contextlib
 import dataclasses
 import functools
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -12,7 +11,7 @@ import numpy as np
 
 from gaitav import audio
 from gaitav.audio_visual.conditions import Simulation, simulate
-from gaitav.audio_visual.protocol import serves
+from gaitav.audio_visual.protocol import Draw, conditions_of, role_mask, serves
 from gaitav.audio_visual.robust_face import crop_head
 from gaitav.audio_visual.sessions import digests_of, load_inputs
 from gaitav.audio_visual.systems import METHODS
@@ -20,11 +19,21 @@ from gaitav.errors import GaitavError
 from gaitav.inputs.takes import refuse_copies
 from gaitav.io.recordings import Recording
 from gaitav.io.takes import CONDITIONS, IMAGES_PER_FILE, SAMPLE_RATE
+from gaitav.methods.base import Method
 from gaitav.parallel import usable_cores
 from gaitav.progress import OnProgress, ignore_progress
+from gaitav.targets import GENDER
 from gaitav.vision import CROP_SHAPE, find_face
 
-__all__ = ["FRAMES_PER_FILE", "Features", "compute_features", "face_pixels", "voiced_frames"]
+__all__ = [
+    "FRAMES_PER_FILE",
+    "Features",
+    "compute_features",
+    "face_pixels",
+    "in_threads",
+    "prepared",
+    "voiced_frames",
+]
 
 FRAMES_PER_FILE = 130  # 1.3 s
 _OF_FACES = {"face", "robust_face"}
@@ -40,6 +49,29 @@ class Features(NamedTuple):
     """How many images each recording has, with a face or without."""
     prepared: Mapping[str, Sequence[Any]] = {}
     """For each of `METHODS`, what its `prepare` gives, or None where there is nothing to judge."""
+
+    @property
+    def conditions(self) -> list[str]:
+        return conditions_of(self.recordings)
+
+    def mask(self, draw: Draw, role: str, condition: str = "controlled") -> np.ndarray:
+        return role_mask(self.recordings, draw, role, condition)
+
+    def people(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Whether each of these recordings is a man's, and whose it is."""
+        subjects = [recording.subject for recording in self.recordings]
+        return (GENDER.values(subjects) == 1)[rows], np.array([subject.id for subject in subjects])[rows]
+
+    def sizes(self, draw: Draw, role: str, condition: str) -> dict[str, Any]:
+        """A row of the paper's Table 1, with what voice and face detection found in the set."""
+        male, subjects = self.people(mask := self.mask(draw, role, condition))
+        counts = {"female": len(set(subjects[~male])), "male": len(set(subjects[male]))}
+        counts |= {"known": len(set(subjects) & set(draw.train)), "files": len(subjects)}
+        counts |= {"images": int(self.images[mask].sum())} if self.images.any() else {}
+        for name, block in sorted(self.blocks.items()):
+            found = int(np.isfinite(block[mask, :, 0]).sum())
+            counts["images_with_a_face" if name == "face" else "voiced_frames"] = found
+        return {"role": role, "condition": condition, **counts}
 
 
 def _cepstra(function: Callable, count: int, waveform: Any, sample_rate: int, length: Any) -> Any:
@@ -73,9 +105,8 @@ def _analyse(waveform: Any, sample_rate: int, length: Any, names: tuple[str, ...
 
 def voiced_frames(waveform: np.ndarray, names: Collection[str]) -> dict[str, np.ndarray]:
     """The named blocks of the first 130 voiced frames."""
-    ((voiced, blocks),) = audio.extract(
-        _analyse, [waveform], SAMPLE_RATE, batch_size=1, names=tuple(sorted(names))
-    )
+    ordered = tuple(sorted(names))
+    ((voiced, blocks),) = audio.extract(_analyse, [waveform], SAMPLE_RATE, batch_size=1, names=ordered)
     return {name: frames[voiced][:FRAMES_PER_FILE] for name, frames in blocks.items()}
 
 
@@ -83,6 +114,22 @@ def face_pixels(crops: Sequence[np.ndarray]) -> np.ndarray:
     """A row for each crop, with zero mean and unit variance, so that exposure is not a feature."""
     rows = [(crop - crop.mean()) / max(crop.std(), 1e-6) for crop in crops]
     return np.array(rows, np.float32).reshape(-1, np.prod(CROP_SHAPE))
+
+
+def prepared(method: Method, content: Any) -> Any:
+    try:
+        return method.prepare(content)
+    except GaitavError:  # there is nothing to judge
+        return None
+
+
+def in_threads(function: Callable, items: Sequence[Any], on_progress: OnProgress) -> list[Any]:
+    results = []
+    with ThreadPoolExecutor(usable_cores()) as pool:
+        for result in pool.map(function, items):
+            results.append(result)
+            on_progress(len(results), len(items))
+    return results
 
 
 def _padded(rows: np.ndarray, count: int) -> np.ndarray:
@@ -97,14 +144,12 @@ def _row(recording: Recording, inputs: Mapping[str, Any], names: Collection[str]
     if "face" in names:
         row["face"] = _padded(face_pixels([face.crop for _, face in faces]), IMAGES_PER_FILE)
     if of_voice := set(names) - {"face", *METHODS}:
-        row |= {
-            name: _padded(rows, FRAMES_PER_FILE) for name, rows in voiced_frames(waveform, of_voice).items()
-        }
+        for name, frames in voiced_frames(waveform, of_voice).items():
+            row[name] = _padded(frames, FRAMES_PER_FILE)
     for name in METHODS.keys() & names:
         method = METHODS[name] if serves(recording, "train") else METHODS[name].for_prediction()
         content = [crop_head(image, face.eyes) for image, face in faces] if name in _OF_FACES else waveform
-        with contextlib.suppress(GaitavError):  # there is nothing to judge
-            row[name] = method.prepare(content)
+        row[name] = prepared(method, content)
     return row
 
 
@@ -129,15 +174,10 @@ def compute_features(
                 rows.append(_row(twin, simulate(simulation, recording.name, inputs, condition), names))
         return digests_of(inputs), rows
 
-    recordings, digests, rows = sorted(recordings, key=lambda recording: recording.name), [], []
-    with ThreadPoolExecutor(usable_cores()) as pool:
-        for digested, analysed in pool.map(analyse, recordings):
-            digests.append(digested)
-            rows += analysed
-            on_progress(len(digests), len(recordings))
+    recordings = sorted(recordings, key=lambda recording: recording.name)
+    digests, twins = zip(*in_threads(analyse, recordings, on_progress), strict=True)
     refuse_copies(zip(recordings, digests, strict=True))
-    blocks = {name: np.stack([row.pop(name) for row in rows]) for name in names if name not in METHODS}
-    prepared = {name: [row.get(name) for row in rows] for name in METHODS if name in names}
-    return Features(
-        [row["recording"] for row in rows], blocks, np.array([row["images"] for row in rows]), prepared
-    )
+    columns = {name: [row[name] for rows in twins for row in rows] for name in twins[0][0]}
+    blocks = {name: np.stack(columns[name]) for name in names if name not in METHODS}
+    of_methods = {name: columns[name] for name in names if name in METHODS}
+    return Features(columns["recording"], blocks, np.array(columns["images"]), of_methods)

@@ -6,9 +6,10 @@ from typing import Any
 from gaitav.report.scores import context_cells
 from gaitav.report.tables import Table, mean_and_std
 
-__all__ = ["Results", "condition_titles", "levels_by_condition", "overview", "with_interval"]
+__all__ = ["Results", "condition_titles", "levels_of", "overview", "with_interval"]
 
 Results = Mapping[str, Any]
+_NOTE = "Unanswered counts as wrong. *: does not beat the baseline, the commonest class, at 95% confidence."
 
 
 def condition_titles(results: Results) -> dict[str, str]:
@@ -16,9 +17,7 @@ def condition_titles(results: Results) -> dict[str, str]:
     return {name: name.capitalize() + mark * (name != "controlled") for name in results["data"]["conditions"]}
 
 
-def levels_by_condition(
-    results: Results, systems: Sequence[str], group: str
-) -> dict[str, dict[str, Results]]:
+def levels_of(results: Results, systems: Sequence[str], group: str) -> dict[str, dict[str, Results]]:
     """By system and condition, a group's figures per recording and per subject."""
     return {
         system: {
@@ -45,18 +44,13 @@ def overview(
     alike = all(each["recording"]["counts"] == each["subject"]["counts"] for each in columns.values())
     rows = []
     for level in ["recording"] if alike else ["recording", "subject"]:
-        counts, _, _ = zip(*(context_cells(each[level]) for each in columns.values()), strict=True)
-        baselines = (f"{each[level]['baseline']['accuracy']:.3f}" for each in columns.values())
-        rows += [["Tested" if alike else f"PER {level.upper()}: tested", *counts, ""]]
-        rows += [["Baseline accuracy", *baselines, ""]]
+        first = [each[level] for each in columns.values()]
+        title_row = "Tested" if alike else f"PER {level.upper()}"
+        rows.append([title_row, *(context_cells(each)[0] for each in first), ""])
+        rows.append(["Baseline accuracy", *(f"{each['baseline']['accuracy']:.3f}" for each in first), ""])
         for system, cases in figures.items():
             shown = [each[level] for each in cases.values()]
-            cells = (cell(each) + " *" * (not each["beats_baseline"]) for each in shown)
-            rows.append(
-                [system, *cells, " / ".join(f"{100 * each['unanswered']['mean']:.3g}" for each in shown)]
-            )
-    note = (
-        "Unanswered counts as wrong. *: does not beat the baseline, the commonest class, at 95% confidence."
-    )
+            unanswered = " / ".join(f"{100 * each['unanswered']['mean']:.3g}" for each in shown)
+            rows.append([system, *(cell(e) + " *" * (not e["beats_baseline"]) for e in shown), unanswered])
     levels = " Each subject has one test recording, so this holds per recording and per subject." * alike
-    return Table(name, title, ["System", *columns, "Unanswered, %"], rows, f"{caption} {note}{levels}")
+    return Table(name, title, ["System", *columns, "Unanswered, %"], rows, f"{caption} {_NOTE}{levels}")

@@ -37,9 +37,7 @@ def nested_bars(panels: Mapping[str, Sequence[Bar]], wide: str, narrow: str) -> 
             axes.bar(place, top, 0.38, color=colour, yerr=spread or None, error_kw={"linewidth": 0.8})
             axes.text(place, top + spread + 0.5, f"{top:.1f}", ha="center", va="bottom", fontsize=7.5)
         labels = [bar.label for bar in panel]
-        axes.set_xticks(
-            range(len(panel)), labels, rotation=45, ha="right", rotation_mode="anchor", fontsize=8.5
-        )
+        axes.set_xticks(range(len(panel)), labels, rotation=45, ha="right", rotation_mode="anchor", size=8.5)
         axes.set_yticks(range(0, 101, 10))
         axes.set_ylim(max(0, min(50, 10 * np.floor(10 * lowest - 0.2))), 106)
         axes.set_title(title, fontsize=11)
@@ -57,15 +55,11 @@ def noise_curves(snr_db: Sequence[float], curves: Mapping[str, tuple[str, Sequen
     """For each label, its kind and an interval of accuracy at each level of noise."""
     figure, (axes,) = new_figure(1, 1, (6.0, 3.8))
     for label, (kind, intervals) in curves.items():
-        mean, low, high = (
-            100 * np.array([each[key] for each in intervals]) for key in ("mean", "low", "high")
-        )
+        mean, low, high = 100 * np.array([[each["mean"], each["low"], each["high"]] for each in intervals]).T
         axes.plot(snr_db, mean, "o-", color=_KIND_COLOURS[kind], markersize=4, label=label)
         axes.fill_between(snr_db, low, high, color=_KIND_COLOURS[kind], alpha=0.12, linewidth=0)
-    axes.set(
-        title="Adverse (simulated)", xlabel="Speech over noise (dB)", ylabel="Accuracy (%)", xticks=snr_db
-    )
-    axes.set_ylim(top=101)
+    axes.set(xlabel="Speech over noise (dB)", ylabel="Accuracy (%)", xticks=snr_db)
+    axes.set(title="Adverse (simulated)", ylim=(None, 101))
     axes.invert_xaxis()
     axes.legend(loc="lower left", frameon=False, fontsize=9)
     return figure

@@ -8,7 +8,7 @@ import numpy as np
 
 from gaitav import svm
 from gaitav.audio_visual.features import Features
-from gaitav.audio_visual.protocol import Draw, conditions_of, role_mask
+from gaitav.audio_visual.protocol import Draw
 from gaitav.audio_visual.systems import METHODS, SYSTEMS, MeanSystem, SvmSystem, fusions
 from gaitav.errors import GaitavError
 from gaitav.evaluation.metrics import two_classes
@@ -29,18 +29,12 @@ class Outcome(NamedTuple):
     models: dict[str, Any]  # what each of `METHODS` learned
 
 
-def _people(features: Features, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Whether each of these recordings is a man's, and whose it is."""
-    subjects = [recording.subject for recording in features.recordings]
-    return (GENDER.values(subjects) == 1)[rows], np.array([subject.id for subject in subjects])[rows]
-
-
 def examples(features: Features, system: SvmSystem, mask: np.ndarray) -> tuple[svm.Examples, np.ndarray]:
     """The masked recordings' voiced frames or faces, and the (recording, instance) places that they fill."""
     values = np.concatenate([features.blocks[name][mask] for name in system.blocks], axis=-1)
     filled = ~np.isnan(values[..., 0])
     owners = np.flatnonzero(mask)[np.nonzero(filled)[0]]
-    return svm.Examples(values[filled], *_people(features, owners)), filled
+    return svm.Examples(values[filled], *features.people(owners)), filled
 
 
 def method_probabilities(name: str, learned: Any, prepared: Sequence[Any]) -> np.ndarray:
@@ -51,20 +45,16 @@ def method_probabilities(name: str, learned: Any, prepared: Sequence[Any]) -> np
 
 def _fit(features: Features, name: str, draw: Draw, grid: svm.Grid) -> Any:
     """What a method learned, or an SVM for each condition."""
-    system, trains = SYSTEMS[name], role_mask(features.recordings, draw, "train")
+    system, trains = SYSTEMS[name], features.mask(draw, "train")
     try:
         if not isinstance(system, SvmSystem):
             trains &= np.array([each is not None for each in features.prepared[name]])
             prepared = list(itertools.compress(features.prepared[name], trains))
-            return METHODS[name].learn(prepared, *_people(features, trains), GENDER)
+            return METHODS[name].learn(prepared, *features.people(trains), GENDER)
+        train, _ = examples(features, system, trains)
         # Neighbouring frames overlap, so even thinning loses little.
-        train = svm.Examples(
-            *(thinned(each, svm.MAX_EXAMPLES) for each in examples(features, system, trains)[0])
-        )
-        masks = {
-            c: role_mask(features.recordings, draw, "development", c)
-            for c in conditions_of(features.recordings)
-        }
+        train = svm.Examples(*(thinned(column, svm.MAX_EXAMPLES) for column in train))
+        masks = {c: features.mask(draw, "development", c) for c in features.conditions}
         development = {condition: examples(features, system, mask)[0] for condition, mask in masks.items()}
         return svm.fit(train, development, grid, system.fit_projection)
     except GaitavError as error:
@@ -83,11 +73,9 @@ def _judge(
     features: Features, systems: Sequence[str], fitted: dict[str, Any], draw: Draw, condition: str
 ) -> Iterator[tuple[str, np.ndarray, dict[str, np.ndarray], dict[str, float]]]:
     """Each system's name, its probabilities of "male" for the test files, their `extra`, and what was tuned."""
-    development, test = (
-        role_mask(features.recordings, draw, role, condition) for role in ("development", "test")
-    )
+    development, test = (features.mask(draw, role, condition) for role in ("development", "test"))
     held_out, instances, ours = development | test, dict[str, np.ndarray](), []
-    tuning, (labels, _) = development[held_out], _people(features, development)
+    tuning, (labels, _) = development[held_out], features.people(development)
     for name in systems:
         system, tuned = SYSTEMS[name], {}
         if isinstance(system, MeanSystem):
@@ -130,16 +118,11 @@ def predict_draw(
         on_trained()
     projections = {name: by["controlled"].projection for name, by in fitted.items() if name not in METHODS}
     outcome = Outcome(draw, {}, {}, projections, {name: fitted[name] for name in METHODS if name in fitted})
-    for condition in conditions_of(features.recordings):
-        test = role_mask(features.recordings, draw, "test", condition)
-        (male, subjects), seeds = _people(features, test), np.full(test.sum(), draw.seed)
-        columns = (
-            seeds,
-            seeds,
-            subjects,
-            np.array([r.name for r in features.recordings])[test],
-            male.astype(float),
-        )
+    for condition in features.conditions:
+        test = features.mask(draw, "test", condition)
+        (male, subjects), seeds = features.people(test), np.full(test.sum(), draw.seed)
+        names = np.array([recording.name for recording in features.recordings])[test]
+        columns = seeds, seeds, subjects, names, male.astype(float)
         known = np.isin(subjects, draw.train)
         groups = {group: rows for group, rows in [("known", known), ("unknown", ~known)] if rows.any()}
         for name, files, extra, tuned in _judge(features, systems, fitted, draw, condition):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from gaitav.audio_visual.findings import PAPER_PAIRS, PLP
-from gaitav.audio_visual.overview import Results, condition_titles, levels_by_condition, overview
+from gaitav.audio_visual.overview import Results, condition_titles, levels_of, overview
 from gaitav.audio_visual.plots import Bar, face_sheet, nested_bars
 from gaitav.audio_visual.report_unknown import headline_table, unknown_items
 from gaitav.audio_visual.scores import INSTANCES
@@ -19,6 +19,7 @@ from gaitav.report.tables import Table, mean_and_std
 __all__ = ["build_report", "summary_tables"]
 
 _FIGURE_2 = ("f0", "plp9_delta", "plp13_delta", PLP, "f0_plp_joint", "f0_plp_sum")
+_EQUAL = {"mean": 0.5, "std": None}
 _BARS = "All test subjects. Numbers belong to the narrow bars; any whiskers are their standard deviation over draws."
 
 
@@ -32,9 +33,7 @@ def _groups(results: Results) -> list[str]:
 
 def _over_draws(results: Results) -> str:
     draws = len(results["config"]["seeds"])
-    return (
-        f"Mean ± standard deviation over {draws} draws of subjects." if draws > 1 else "One draw of subjects."
-    )
+    return f"Mean ± standard deviation over {draws} draws." if draws > 1 else "One draw of subjects."
 
 
 def _singles(results: Results, modality: str) -> list[str]:
@@ -49,11 +48,8 @@ def _pairs(results: Results) -> list[Fusion]:
 
 def _overviews(results: Results, name: str, title: str, systems: Sequence[str]) -> Iterator[Table]:
     for group in _groups(results):
-        heading, figures = (
-            f"{title}: balanced accuracy, {group} subjects",
-            levels_by_condition(results, systems, group),
-        )
-        yield overview(f"{name}_{group}", heading, figures, _over_draws(results))
+        heading = f"{title}: balanced accuracy, {group} subjects"
+        yield overview(f"{name}_{group}", heading, levels_of(results, systems, group), _over_draws(results))
 
 
 def _in_numbers(results: Results, name: str, title: str, systems: Sequence[str], level: str = "") -> Table:
@@ -66,11 +62,7 @@ def _in_numbers(results: Results, name: str, title: str, systems: Sequence[str],
     for system in systems:
         for condition, entry in results["scores"][system].items():
             accuracies = [mean_and_std(entry[each][group]["accuracy"]) for each, group in cases]
-            other = (
-                entry["file"]["all"]["auc"]
-                if level
-                else entry.get("audio_weight", {"mean": 0.5, "std": None})
-            )
+            other = entry["file"]["all"]["auc"] if level else entry.get("audio_weight", _EQUAL)
             both = (entry["file"]["all"], entry["subject"]["all"])
             contexts = [[mean_and_std(each["balanced_accuracy"]), *context_cells(each)] for each in both]
             context = ("; ".join(dict.fromkeys(pair)) for pair in zip(*contexts, strict=True))
@@ -108,9 +100,8 @@ def _sets_table(results: Results) -> Table:
         f"The draw with seed {results['config']['seeds'][0]}. Known subjects gave another session to training. "
         f"An SVM trains on at most {results['config']['max_training_examples']:,} frames or images, evenly spaced."
     )
-    return Table(
-        "table1_sets", "Table 1: the sets", columns, [[str(v) for v in row.values()] for row in sets], caption
-    )
+    rows = [list(map(str, row.values())) for row in sets]
+    return Table("table1_sets", "Table 1: the sets", columns, rows, caption)
 
 
 def _modality_items(results: Results, modality: str, number: int) -> Iterator[Table | Plot]:
@@ -137,12 +128,9 @@ def _fusion_items(
     """Two variants of each pair's fusion, beside the single systems."""
     pairs, scores = _pairs(results), results["scores"]
     singles = [s for s in results["config"]["systems"] if any(s in pair[:2] for pair in pairs)]
-    fused = {
-        f"{p.audio}+{p.visual}": [p._replace(**change).name for change in variants.values()] for p in pairs
-    }
-    bars = [(s, SYSTEMS[s].modality, [s, s]) for s in singles] + [
-        (label, "fusion", fused[label]) for label in fused
-    ]
+    fused = {f"{p.audio}+{p.visual}": [p._replace(**v).name for v in variants.values()] for p in pairs}
+    bars = [(system, SYSTEMS[system].modality, [system] * 2) for system in singles]
+    bars += [(label, "fusion", both) for label, both in fused.items()]
     panels = {
         panel: [Bar(label, kind, *(_accuracy(scores[s][c]) for s in both)) for label, kind, both in bars]
         for c, panel in condition_titles(results).items()
@@ -165,11 +153,8 @@ def summary_tables(results: Results) -> list[Table]:
 
 
 def build_report(results: Results, face_pictures: Mapping[str, np.ndarray]) -> Report:
-    items: list[Table | Plot] = [
-        headline_table(results),
-        _findings_table(results, with_evidence=True),
-        _sets_table(results),
-    ]
+    items: list[Table | Plot] = [headline_table(results), _findings_table(results, with_evidence=True)]
+    items.append(_sets_table(results))
     share = "Half" if "known" in _groups(results) else "None"
     notes = [
         f"The experiments of Pronobis and Magimai.-Doss. {share} of the test subjects are known from training."
@@ -180,10 +165,8 @@ def build_report(results: Results, face_pictures: Mapping[str, np.ndarray]) -> R
         elif modality not in results["data"]["modalities"]:
             notes.append(f"Most recordings have no {modality} data, so those systems and fusion did not run.")
     if face_pictures:
-        caption = "Fitted on the first draw's training images."
-        items.append(
-            Plot("faces", "Mean face, eigenfaces and fisherface", face_sheet(face_pictures), caption)
-        )
+        title, caption = "Mean face, eigenfaces and fisherface", "Fitted on the first draw's training images."
+        items.append(Plot("faces", title, face_sheet(face_pictures), caption))
     if fused := fusions(results["config"]["systems"]):
         rules = {"Product rule": {"rule": "product"}, "Sum rule": {}}
         items += _fusion_items(results, "fig4_rules", "Fig. 4: fusion rules, with equal weights", rules)
@@ -191,9 +174,7 @@ def build_report(results: Results, face_pictures: Mapping[str, np.ndarray]) -> R
         items += _fusion_items(results, "fig5_weights", "Fig. 5: weights, with the sum rule", weights)
         for rule, tuned in dict.fromkeys(fusion[2:] for fusion in fused):  # a table each, to fit a page
             kind, names = "tuned" if tuned else "equal", [f.name for f in fused if f[2:] == (rule, tuned)]
-            items += _overviews(
-                results, f"fusions_{rule}_{kind}", f"The {rule} rule with {kind} weights", names
-            )
+            items += _overviews(results, f"fusions_{rule}_{kind}", f"The {rule} rule, {kind} weights", names)
     if ours := [name for name in results["config"]["systems"] if name in ROBUST]:
         items += _overviews(results, "robust", "The system robust", ours)
         notes.append("The system robust is ours. Unlike the paper's, it uses no development data.")

@@ -3,13 +3,7 @@
 from collections.abc import Iterator
 
 from gaitav.audio_visual.findings import BEST_FUSION, PLP
-from gaitav.audio_visual.overview import (
-    Results,
-    condition_titles,
-    levels_by_condition,
-    overview,
-    with_interval,
-)
+from gaitav.audio_visual.overview import Results, condition_titles, levels_of, overview, with_interval
 from gaitav.audio_visual.plots import noise_curves
 from gaitav.audio_visual.systems import ROBUST
 from gaitav.report.plots import Plot
@@ -35,16 +29,17 @@ def _headline(results: Results) -> list[str]:
 
 def headline_table(results: Results) -> Table:
     title = "The main systems on unknown subjects: balanced accuracy"
-    figures = levels_by_condition(results, _headline(results), "unknown")
+    figures = levels_of(results, _headline(results), "unknown")
     return overview("unknown_intervals", title, figures, _INTERVALS, with_interval)
 
 
 def _gender_table(results: Results) -> Table:
     def errors(level: Results) -> str:
-        return " / ".join(f"{1 - level[metric]['mean']:.3f}" for metric in ("specificity", "sensitivity"))
+        women, men = (1 - level[metric]["mean"] for metric in ("specificity", "sensitivity"))
+        return f"{women:.3f} / {men:.3f} ({level['balanced_accuracy']['mean']:.3f})"
 
-    figures = levels_by_condition(results, [*results["config"]["systems"], *_headline(results)], "unknown")
-    caption = "The share of the women / of the men that is judged wrongly, as a mean over draws."
+    figures = levels_of(results, [*results["config"]["systems"], *_headline(results)], "unknown")
+    caption = "The share of women / of men judged wrongly, and the balanced accuracy, as means over draws."
     return overview("errors_by_gender", "Errors by gender, unknown subjects", figures, caption, errors)
 
 
@@ -59,17 +54,13 @@ def _sweep_items(sweep: Results) -> Iterator[Table | Plot]:
     yield Plot("noise_sweep", title, noise_curves(sweep["snr_db"], curves), caption)
     columns = [f"{snr:g} dB" for snr in sweep["snr_db"]]
     figures = {name: dict(zip(columns, sweep["scores"][name], strict=True)) for name in shown}
-    yield overview(
-        "noise_sweep_table", "Balanced accuracy against simulated noise", figures, caption, with_interval
-    )
+    yield overview("noise_sweep_table", f"Balanced {title.lower()}", figures, caption, with_interval)
 
 
 def unknown_items(results: Results) -> Iterator[Table | Plot]:
-    titles, figures = condition_titles(results), levels_by_condition(results, _headline(results), "unknown")
+    titles, figures = condition_titles(results), levels_of(results, _headline(results), "unknown")
     rows = {f"{name}, {title.lower()}": figures[name][c] for name in figures for c, title in titles.items()}
-    yield from score_tables(
-        "unknown_scores", "The main systems on unknown subjects", rows, "Male is positive."
-    )
+    yield from score_tables("unknown_scores", "Unknown subjects in full", rows, "Male is the positive class.")
     yield _gender_table(results)
     trust = results["unknown_subjects"]
     panels = {

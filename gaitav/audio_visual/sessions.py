@@ -1,9 +1,8 @@
 """Any corpus, such as a manifest's, as the takes and sessions of the audio-visual protocol."""
 
 import dataclasses
-from collections import defaultdict
 from collections.abc import Collection, Mapping
-from itertools import zip_longest
+from itertools import groupby, zip_longest
 from typing import Any
 
 from gaitav.audio_visual.protocol import EITHER
@@ -12,21 +11,19 @@ from gaitav.inputs.reading import Reading
 from gaitav.inputs.sources import modality_module, sources_of
 from gaitav.inputs.takes import load_input, refuse_absent, refuse_copies
 from gaitav.io.fingerprint import fingerprint_value
-from gaitav.io.recordings import Corpus, Recording, Subject
+from gaitav.io.recordings import Corpus, Recording
 from gaitav.io.takes import IMAGES_PER_FILE, shrunk
 
 __all__ = ["digests_of", "load_inputs", "with_sessions"]
-
-_Digested = tuple[Recording, list[int]]
 
 
 def load_inputs(recording: Recording, modalities: Collection[str] = ("voice", "face")) -> dict[str, Any]:
     """Its waveform and its images, as far as it has them. Images are as few and as small as a builder's."""
     sources = {modality: source for modality, source in recording.inputs.items() if modality in modalities}
     inputs = {modality: load_input(modality, source, Reading()) for modality, source in sources.items()}
-    return inputs | (
-        {"face": list(map(shrunk, inputs["face"][:IMAGES_PER_FILE]))} if "face" in inputs else {}
-    )
+    if "face" in inputs:
+        inputs["face"] = list(map(shrunk, inputs["face"][:IMAGES_PER_FILE]))
+    return inputs
 
 
 def digests_of(inputs: Mapping[str, Any]) -> list[int]:
@@ -41,18 +38,14 @@ def with_sessions(corpus: Corpus) -> Corpus:
     """
     if "fingerprint" in corpus.facts and all("session" in each.facts for each in corpus.recordings):
         return corpus
-    rows = [
-        row for each in corpus.recordings if each.subject.gender and (row := _voice_and_face(each)).inputs
-    ]
-    if not rows:
+    rows = [_voice_and_face(each) for each in corpus.recordings if each.subject.gender]
+    if not (digests := {row: digests_of(load_inputs(row)) for row in rows if row.inputs}):
         raise GaitavError(f"{corpus.description}: no subject has a gender and an audio, image or video file")
-    digested = [(row, digests_of(load_inputs(row))) for row in rows]
-    refuse_copies(digested)
-    fingerprint = fingerprint_value(
-        [(r.name, r.subject.id, r.subject.gender, r.facts.get("session"), digests) for r, digests in digested]
-    )
-    corpus = corpus._replace(recordings=rows, facts={**corpus.facts, "fingerprint": fingerprint})
-    return corpus if all("session" in row.facts for row in rows) else _dealt(corpus, digested)
+    refuse_copies(digests.items())
+    contents = [(r.name, r.subject.id, r.subject.gender, r.facts.get("session"), digests[r]) for r in digests]
+    facts = {**corpus.facts, "fingerprint": fingerprint_value(contents)}
+    corpus = corpus._replace(recordings=list(digests), facts=facts)
+    return corpus if all("session" in row.facts for row in digests) else _dealt(corpus, digests)
 
 
 def _voice_and_face(recording: Recording) -> Recording:
@@ -66,32 +59,27 @@ def _voice_and_face(recording: Recording) -> Recording:
     return dataclasses.replace(row, inputs=sources)
 
 
-def _dealt(corpus: Corpus, digested: list[_Digested]) -> Corpus:
-    rows: dict[Subject, list[_Digested]] = defaultdict(list)
-    for each in digested:
-        rows[each[0].subject].append(each)
-    takes = {subject: _paired(each) for subject, each in rows.items()}
-    two_sessions, recordings = all(map(_has_two_sessions, takes.values())), []
+def _dealt(corpus: Corpus, digests: Mapping[Recording, list[int]]) -> Corpus:
+    def in_two_sessions(takes: list[list[Recording]]) -> bool:
+        halves = takes[: len(takes) // 2], takes[len(takes) // 2 :]
+        first, second = ({d for take in half for row in take for d in digests[row]} for half in halves)
+        return len(takes) > 1 and not first & second
+
+    by_subject = groupby(sorted(digests, key=lambda row: row.subject.id), lambda row: row.subject)
+    takes = {subject: _paired(list(rows)) for subject, rows in by_subject}
+    two_sessions, recordings = all(map(in_two_sessions, takes.values())), []
     for subject, each in takes.items():
         for number, take in enumerate(each):
             session = ("train" if number < len(each) // 2 else "test") if two_sessions else EITHER
-            inputs = {modality: source for row, _ in take for modality, source in row.inputs.items()}
+            inputs = {modality: source for row in take for modality, source in row.inputs.items()}
             facts = {"session": session, "condition": "controlled"}
             recordings.append(Recording(f"{subject.id}#{number + 1}", subject, None, inputs, facts))
     remark = "" if two_sessions else ". Some subjects have one session only, so none is known from training"
     return corpus._replace(description=corpus.description + remark, recordings=recordings)
 
 
-def _paired(rows: list[_Digested]) -> list[list[_Digested]]:
+def _paired(rows: list[Recording]) -> list[list[Recording]]:
     """The rows of each take. Those with a voice alone and those with a face alone are joined, in their order."""
-    voices, faces = ([row for row in rows if set(row[0].inputs) == {alone}] for alone in ("voice", "face"))
+    voices, faces = ([row for row in rows if set(row.inputs) == {alone}] for alone in ("voice", "face"))
     pairs = [[row for row in pair if row] for pair in zip_longest(voices, faces)]
-    return [[row] for row in rows if len(row[0].inputs) == 2] + pairs
-
-
-def _has_two_sessions(takes: list[list[_Digested]]) -> bool:
-    first, second = (
-        {digest for take in half for _, digests in take for digest in digests}
-        for half in (takes[: len(takes) // 2], takes[len(takes) // 2 :])
-    )
-    return len(takes) > 1 and not first & second
+    return [[row] for row in rows if len(row.inputs) == 2] + pairs

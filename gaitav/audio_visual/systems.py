@@ -18,7 +18,6 @@ __all__ = [
     "SYSTEMS",
     "Fusion",
     "MeanSystem",
-    "RobustSystem",
     "SvmSystem",
     "fusions",
     "needed_blocks",

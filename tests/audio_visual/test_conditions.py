@@ -8,7 +8,6 @@ from gaitav.audio.degrade import generated_room, noisy_room, poor_microphone, re
 from gaitav.audio.synthetic import Voice, speak
 from gaitav.audio_visual.conditions import load_simulation, simulate
 from gaitav.errors import GaitavError
-from gaitav.io.takes import Media
 from gaitav.vision.degrade import poor_camera, poor_light
 
 RATE = 16000
@@ -61,20 +60,16 @@ def test_the_camera_loses_detail_and_the_light_is_dim_and_uneven():
 
 @pytest.mark.parametrize("condition", ["degraded", "adverse"])
 def test_seed_and_name_alone_decide_a_simulation(condition):
-    media = Media(tone(500), [np.full((40, 40, 3), 99, np.uint8)])
+    media = {"voice": tone(500), "face": [np.full((40, 40, 3), 99, np.uint8)]}
     first, again, other_seed, other_name = (
         simulate(load_simulation([], [], seed), name, media, condition)
         for seed, name in [(0, "a"), (0, "a"), (1, "a"), (0, "b")]
     )
     for other, same in [(again, True), (other_seed, False), (other_name, False)]:
-        assert (
-            np.array_equal(first.waveform, other.waveform)
-            == np.array_equal(first.images, other.images)
-            == same
-        )
+        assert [np.array_equal(first[modality], other[modality]) for modality in media] == [same, same]
     for length in (0, 1, 1000):
-        silence = simulate(load_simulation([], []), "a", Media(np.zeros(length, np.float32), []), condition)
-        assert silence.waveform.tolist() == [0] * length
+        silence = simulate(load_simulation([], []), "a", {"voice": np.zeros(length, np.float32)}, condition)
+        assert silence["voice"].tolist() == [0] * length
 
 
 def test_noise_files_are_fingerprinted_and_checked(tmp_path):

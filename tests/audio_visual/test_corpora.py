@@ -5,7 +5,7 @@ import soundfile
 from PIL import Image
 
 from gaitav.audio_visual.config import Config
-from gaitav.audio_visual.experiment import plan_experiment
+from gaitav.audio_visual.experiment import plan_experiment, run_experiment
 from gaitav.audio_visual.protocol import ROLES, draw_subjects, role_mask
 from gaitav.errors import GaitavError
 from gaitav.io.banca import list_banca
@@ -39,6 +39,10 @@ def write_video(path, with_sound):
         file.mux(video.encode())
 
 
+def labels(recording):
+    return recording.subject.id, recording.subject.gender, *recording.facts.values()
+
+
 def banca_stems():
     for subject in range(1001, 1053):
         gender, group = "fm"[subject > 1026], 1 + (subject - 1001) // 13 % 2
@@ -66,12 +70,12 @@ def test_banca_gives_the_papers_table_1(tmp_path, real_data, names):
     for stem in stems:
         (tmp_path / f"{stem}.wav").touch()
     plan = plan_experiment(Banca(source_dir=tmp_path).corpus(), range(3))
-    recordings = np.array(plan.corpus.recordings, object)
+    recordings = np.array([(r.name, r.subject.gender == "male") for r in plan.corpus.recordings], object)
     assert plan.simulation is None
     for draw in plan.draws:
         for condition, sessions in zip(CONDITIONS, [{"03", "04"}, {"07", "08"}, {"11", "12"}], strict=True):
             sets = [recordings[role_mask(plan.corpus.recordings, draw, role, condition)] for role in ROLES]
-            assert [(len(rows), rows[:, 2].sum()) for rows in sets] == [(104, 52), (64, 32), (144, 72)]
+            assert [(len(rows), rows[:, 1].sum()) for rows in sets] == [(104, 52), (64, 32), (144, 72)]
             assert [{name[11:13] for name in rows[:, 0]} for rows in sets] == [
                 {"01", "02"},
                 sessions,
@@ -90,11 +94,11 @@ def test_banca_joins_a_takes_sound_and_images(tmp_path):
     write_sound(tmp_path / "audio" / f"{take}_1.WAV", np.full(3200, 0.5), 32000)
     for k in range(1, 6):
         write_photo(tmp_path / "images" / "1027" / f"{take}_{k}.ppm", 40 * k, (720, 576))
-    corpus = Banca(source_dir=tmp_path).corpus()
-    assert corpus.recordings == [(take, "1027", True, "test", "degraded")]
-    ((name, media),) = corpus.media()
-    assert (name, len(media.waveform), np.shape(media.images)) == (take, 1600, (5, 480, 600, 3))
-    np.testing.assert_allclose(np.mean(media.images, axis=(1, 2, 3)), [40, 80, 120, 160, 200], atol=1)
+    (recording,) = Banca(source_dir=tmp_path).corpus().recordings
+    assert (recording.name, *labels(recording)) == (take, "1027", "male", "test", "degraded")
+    waveform, images = recording.inputs["voice"](), recording.inputs["face"]()
+    assert (len(waveform), np.shape(images)) == (1600, (5, 480, 600, 3))
+    np.testing.assert_allclose(np.mean(images, axis=(1, 2, 3)), [40, 80, 120, 160, 200], atol=1)
     write_sound(tmp_path / "other_microphone" / f"{take}_1.wav")
     with pytest.raises(GaitavError, match=r"other_microphone.*the same BANCA file"):
         list_banca(tmp_path)
@@ -107,10 +111,13 @@ def test_ravdess_counts_each_spoken_take_once(tmp_path):
     for name in ["03-01-03-01-02-02-02.wav", "copy/03-01-03-01-02-02-02.wav", "03-02-03-01-01-01-01.wav"]:
         write_sound(tmp_path / name)
     corpus = Ravdess(source_dir=tmp_path).corpus()
-    assert [r[1:4] for r in corpus.recordings] == [("01", True, "train"), *[("02", False, "test")] * 2]
-    media = dict(corpus.media())
-    contents = [(len(media[r.name].waveform) > 0, len(media[r.name].images)) for r in corpus.recordings]
-    assert contents == [(True, 5), (False, 5), (True, 0)]
+    assert [labels(r)[:3] for r in corpus.recordings] == [
+        ("01", "male", "train"),
+        *[("02", "female", "test")] * 2,
+    ]
+    contents = [{name: len(load()) for name, load in r.inputs.items()} for r in corpus.recordings]
+    assert contents[0]["voice"] > 0
+    assert contents == [{"voice": contents[0]["voice"], "face": 5}, {"face": 5}, {"voice": 800}]
 
 
 def test_audio_alone_runs_the_audio_systems(ravdess):
@@ -121,10 +128,17 @@ def test_audio_alone_runs_the_audio_systems(ravdess):
         plan_experiment(corpus, config=Config(systems=("f0", "eigenfaces")))
 
 
+def test_a_corpus_with_one_sound_under_two_subjects_is_refused(ravdess, tmp_path_factory, monkeypatch):
+    monkeypatch.setattr("gaitav.audio_visual.features._row", lambda *_: {})
+    plan = plan_experiment(Ravdess(source_dir=ravdess).corpus(), config=Config(systems=("f0",)))
+    with pytest.raises(GaitavError, match="one recording under two subjects"):
+        run_experiment(plan, tmp_path_factory.mktemp("run"))
+
+
 def test_changed_files_are_read_again(ravdess):
     for level in (0.25, 0.75):
         write_sound(ravdess / "Actor_01" / "03-01-01-01-01-01-01.wav", np.full(800, level))
-        assert dict(Ravdess(source_dir=ravdess).corpus().media())["01-01-01-01-01-01"].waveform[0] == level
+        assert Ravdess(source_dir=ravdess).corpus().recordings[0].inputs["voice"]()[0] == level
 
 
 @pytest.mark.parametrize(("content", "cause"), [(b"", "the file is empty"), (b"junk" * 50, "corrupt")])
@@ -132,7 +146,7 @@ def test_a_bad_file_is_named(ravdess, content, cause):
     path = ravdess / "Actor_03" / "03-01-01-01-02-01-03.wav"
     path.write_bytes(content)
     with pytest.raises(GaitavError) as raised:
-        list(Ravdess(source_dir=ravdess).corpus().media())
+        Ravdess(source_dir=ravdess).corpus().recordings[0].inputs["voice"]()
     assert str(raised.value).startswith(f"{path}: {cause}")
 
 
@@ -167,22 +181,21 @@ def test_faces_take_the_next_full_clip_of_their_gender(tmp_path):
     (tmp_path / "london_faces" / "index.csv").write_text("\n".join(rows))
 
     corpus = LibrispeechLondon(source_dir=tmp_path).corpus()
-    pairs = [recording.subject.removeprefix("artificial_") for recording in corpus.recordings[::2]]
+    pairs = [recording.subject.id.removeprefix("artificial_") for recording in corpus.recordings[::2]]
     assert pairs == ["face002_voice32", "face003_voice26", "face010_voice100"]
-    media = dict(corpus.media())
     for recording in corpus.recordings:
-        waveform, (image,) = media[recording.name]
-        expected = (64000, 0.25, 50) if recording.session == "train" else (64000, 0.5, 100)
+        waveform, (image,) = recording.inputs["voice"](), recording.inputs["face"]()
+        expected = (64000, 0.25, 50) if recording.facts["session"] == "train" else (64000, 0.5, 100)
         assert (len(waveform), waveform.mean(), image.mean()) == expected
     assert "artificial" in corpus.description
 
     write_sound(tmp_path / "librispeech" / "26.flac", np.zeros(80000))
     with pytest.raises(GaitavError, match=r"26\.flac: truncated"):
-        list(LibrispeechLondon(source_dir=tmp_path).corpus().media())
+        LibrispeechLondon(source_dir=tmp_path).corpus().recordings[0].inputs["voice"]()
 
 
 def test_the_real_faces_and_voices_make_102_people(real_data):
     real_data("london_faces")
     sources = list_librispeech_london(real_data("librispeech").parent)
-    assert (len(sources), sum(source.recording.male for source in sources)) == (204, 106)
+    assert (len(sources), sum(source.male for source in sources)) == (204, 106)
     assert len({source.audio for source in sources}) == 102

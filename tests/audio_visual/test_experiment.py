@@ -12,9 +12,13 @@ from gaitav.audio.synthetic import Voice, speak
 from gaitav.audio_visual.config import Config
 from gaitav.audio_visual.experiment import plan_experiment, run_experiment
 from gaitav.audio_visual.features import compute_features
+from gaitav.audio_visual.report import build_report
 from gaitav.audio_visual.systems import SYSTEMS, needed_blocks
 from gaitav.errors import GaitavError
-from gaitav.io.takes import Media, Recording
+from gaitav.inputs.reading import Reading
+from gaitav.inputs.takes import read_take
+from gaitav.io.recordings import Recording, Subject
+from gaitav.report.tables import as_text
 from gaitav.vision.synthetic import draw_looks, photograph
 from gaitav_datasets.synthetic_audio_visual import SyntheticAudioVisual
 
@@ -41,7 +45,8 @@ def test_results_can_be_recomputed_from_the_csv_files(run):
         assert int(known) == ((seed, subject, "train") in roles)
         assert int(label) == int(subject[-1]) % 2
         group = "known" if int(known) else "unknown"
-        right[system, condition, group, int(seed)].append((float(probability) > 0.5) == int(label))
+        is_right = bool(probability) and (float(probability) > 0.5) == int(label)
+        right[system, condition, group, int(seed)].append(is_right)
     assert len(right) == (14 + 12 * 2 * 4 + 3) * 3 * 2 * 2
     for (system, condition, group, seed), outcomes in right.items():
         stored = results["scores"][system][condition]["file"][group]["accuracy"]["values"]
@@ -83,8 +88,28 @@ def test_the_report_has_the_papers_figures_and_names_its_data(run):
     papers = {"fig2_audio", "audio_features", "fig3_visual", "faces", "fig4_rules", "fig5_weights"}
     assert figures == papers | {"reliability", "coverage", "noise_sweep"}
     texts = [folder / "report.html", folder / "results.json", *folder.glob("tables/*.tex")]
-    assert len(texts) == 16
+    assert len(texts) == 22
     assert all("SYNTHETIC" in path.read_text() and "simulated" in path.read_text() for path in texts)
+
+
+def test_figures_name_simulated_conditions_and_tables_give_their_context(run):
+    report = build_report(run[2], {})
+    assert report.mark == "SYNTHETIC data"
+    for item in report.items:
+        if hasattr(item, "figure"):
+            assert item.figure.axes[-1].get_title() == "Adverse (simulated)"
+        elif item.name not in ("findings", "table1_sets"):
+            text = as_text(item).lower()
+            assert all(
+                word in text for word in (" female, ", "balanced", "unanswered", "baseline", "subject")
+            )
+
+
+def test_a_builders_take_is_read_like_any_recording(run):
+    recording = run[0].recordings[3]
+    assert recording.subject == Subject("synthetic001", "male", corpus="synthetic_audio_visual")
+    take = read_take(recording, Reading())
+    assert (set(take.found), take.missed) == ({"voice", "face"}, {})
 
 
 def test_other_settings_do_not_overwrite_a_run(run):
@@ -95,8 +120,9 @@ def test_other_settings_do_not_overwrite_a_run(run):
 def test_features_are_the_first_voiced_frames_with_deltas_taken_before_selection():
     rng = np.random.default_rng(0)
     speech, face = speak(rng, Voice(120.0, 1.0, 0.05), 3.0), photograph(rng, draw_looks(rng, True))
-    contents = [Media(speech, [face, face * 0]), Media(speech[:8000], [face] * 7), Media(speech[:0], [])]
-    takes = [(Recording(str(i), "a", True, "test"), media) for i, media in enumerate(contents)]
+    contents = [{"voice": speech, "face": [face, face * 0]}, {"voice": speech[:8000], "face": [face] * 7}, {}]
+    facts = {"session": "test", "condition": "controlled"}
+    takes = [Recording(str(i), Subject("a", "M"), None, inputs, facts) for i, inputs in enumerate(contents)]
     features = compute_features(takes[::-1], needed_blocks(SYSTEMS))
 
     voiced = np.flatnonzero(audio.pitch(speech, 16000).voiced)[:130]

@@ -1,23 +1,37 @@
+import dataclasses
+
 import numpy as np
 import pytest
+from sklearn.decomposition import PCA
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from gaitav.audio_visual.features import Features
 from gaitav.audio_visual.findings import check_findings
+from gaitav.audio_visual.overview import levels_of, overview
 from gaitav.audio_visual.predict import predict_draw
 from gaitav.audio_visual.protocol import draw_subjects, role_mask
 from gaitav.audio_visual.robust import Evidence
-from gaitav.audio_visual.scores import prediction_rows, score
+from gaitav.audio_visual.scores import score
 from gaitav.audio_visual.systems import SYSTEMS, fusions, select_systems
 from gaitav.errors import GaitavError
-from gaitav.io.takes import CONDITIONS, Recording
+from gaitav.evaluation.predictions import joined
+from gaitav.io.recordings import Recording, Subject
+from gaitav.io.takes import CONDITIONS
+from gaitav.methods.robust import _Features
 from gaitav.svm import Grid
 
 NAMES = ["f0", "fisherfaces"]
 GRID = Grid((0.1, 10.0), (1.0,))
 PARTS = [("train", "controlled"), ("test", "controlled"), ("test", "adverse")]
-RECORDINGS = [Recording(f"{s}{part[0]}", f"{s:02}", s % 2 == 1, *part) for s in range(16) for part in PARTS]
+RECORDINGS = [
+    Recording(
+        f"{s}{session}", Subject(f"{s:02}", "FM"[s % 2]), facts={"session": session, "condition": condition}
+    )
+    for s in range(16)
+    for session, condition in PARTS
+]
 DRAW = draw_subjects(RECORDINGS, 0)
-MALE = np.array([recording.male for recording in RECORDINGS])
+MALE = np.array([recording.subject.gender == "male" for recording in RECORDINGS])
 
 
 @pytest.fixture
@@ -31,18 +45,23 @@ def features():
 
 
 def test_test_recordings_influence_nothing_but_their_own_result(features):
-    before = predict_draw(features, NAMES, DRAW, GRID).predictions
+    before = predict_draw(features, NAMES, DRAW, GRID)
     tested = role_mask(RECORDINGS, DRAW, "test") | role_mask(RECORDINGS, DRAW, "test", "adverse")
     spoiled = np.flatnonzero(tested)[2:]  # all but the first subject's, in both conditions
     for block in features.blocks.values():
         block[spoiled] = 500 - 3 * block[spoiled]
-    relabelled = [r._replace(male=not r.male) if i in spoiled else r for i, r in enumerate(RECORDINGS)]
-    after = predict_draw(features._replace(recordings=relabelled), NAMES, DRAW, GRID).predictions
-    for system, conditions in before.items():
-        for condition, prediction in conditions.items():
-            assert after[system][condition].tuned == prediction.tuned
-            assert after[system][condition].files[0] == pytest.approx(prediction.files[0], abs=1e-9)
-            assert not np.allclose(after[system][condition].files, prediction.files)
+    relabelled = [
+        dataclasses.replace(r, subject=Subject(r.subject.id, "MF"[int(MALE[i])])) if i in spoiled else r
+        for i, r in enumerate(RECORDINGS)
+    ]
+    after = predict_draw(features._replace(recordings=relabelled), NAMES, DRAW, GRID)
+    assert after.tuned == before.tuned
+    for case in before.tuned:
+        old, new = (joined([o.predictions[*case, g] for g in ("known", "unknown")]) for o in (before, after))
+        kept = old.subject == DRAW.test[0]
+        assert kept.sum() == 1
+        assert new.answers[kept] == pytest.approx(old.answers[kept], abs=1e-9)
+        assert not np.allclose(new.answers, old.answers)
 
 
 def test_robust_learns_from_the_training_files_alone():
@@ -53,11 +72,12 @@ def test_robust_learns_from_the_training_files_alone():
         v if kept else [Evidence(v[0].features + 9, -v[0].quality)]
         for v, kept in zip(views, trains, strict=True)
     ]
+    prepared = ([_Features(file[0], file) for file in each] for each in (views, spoiled))
     before, after = (
         predict_draw(
             Features(RECORDINGS, {}, np.ones(48), dict.fromkeys(names[:2], each)), names, DRAW, GRID
         ).models
-        for each in (views, spoiled)
+        for each in prepared
     )
     assert list(before) == ["robust_voice", "robust_face"]
     np.testing.assert_equal(before, after)
@@ -66,18 +86,40 @@ def test_robust_learns_from_the_training_files_alone():
 def test_weights_are_tuned_in_the_tests_condition(features):
     misleading = role_mask(RECORDINGS, DRAW, "development", "adverse")
     features.blocks["f0"][misleading] = 310 - features.blocks["f0"][misleading]
-    tuned = predict_draw(features, NAMES, DRAW, GRID).predictions["f0+fisherfaces_sum_tuned"]
-    assert tuned["adverse"].tuned["audio_weight"] < 0.5 < tuned["controlled"].tuned["audio_weight"]
+    tuned, name = predict_draw(features, NAMES, DRAW, GRID).tuned, "f0+fisherfaces_sum_tuned"
+    assert tuned[name, "adverse"]["audio_weight"] < 0.5 < tuned[name, "controlled"]["audio_weight"]
 
 
-def test_files_without_voice_or_face_count_in_every_accuracy(features):
+def test_the_papers_fisherface_is_plain_lda():
+    rng, male = np.random.default_rng(0), np.arange(80) % 2 == 1
+    coordinates = rng.normal(size=(80, 12)) @ rng.normal(size=(12, 12)) + male[:, None]
+    pixels = np.float32(coordinates @ rng.normal(size=(12, 5120)))
+    reduced = PCA(0.99).fit_transform(pixels)
+    expected = LinearDiscriminantAnalysis().fit(reduced, male).transform(reduced)[:, 0]
+    ours = pixels @ SYSTEMS["fisherfaces"].fit_projection(pixels, male).components[0]
+    assert abs(np.corrcoef(ours, expected)[0, 1]) > 0.9999
+
+
+def test_subjects_with_several_recordings_get_rows_of_their_own(features):
+    again = [dataclasses.replace(r, name=r.name + "again") for r in RECORDINGS]
+    twice = Features(RECORDINGS + again, {"f0": np.tile(features.blocks["f0"], (2, 1, 1))}, np.zeros(96))
+    figures = levels_of(score([predict_draw(twice, ["f0"], DRAW, GRID)]), ["f0"], "unknown")
+    rows = overview("", "", figures, "").rows
+    assert [row[:2] for row in rows[::3]] == [
+        ["PER RECORDING", "6 female, 6 male"],
+        ["PER SUBJECT", "3 female, 3 male"],
+    ]
+
+
+@pytest.mark.parametrize("male", [False, True])
+def test_files_without_voice_or_face_are_wrong_in_every_accuracy(features, male):
     tested = role_mask(RECORDINGS, DRAW, "test", "adverse")
-    mute, faceless, blank, half_seen = np.flatnonzero(tested & MALE)[:4]
+    mute, faceless, blank, half_seen = np.flatnonzero(tested & (male == MALE))[:4]
     features.blocks["f0"][[mute, blank]] = np.nan
     features.blocks["face"][[faceless, blank]] = np.nan
     features.blocks["face"][half_seen, 0] = np.nan
     outcomes = [predict_draw(features, NAMES, DRAW, GRID)]
-    scores, files = score(features, outcomes), tested.sum()
+    scores, files = score(outcomes)["scores"], tested.sum()
 
     def accuracy(system, level):
         return scores[system]["adverse"][level]["all"]["accuracy"]["mean"]
@@ -85,12 +127,9 @@ def test_files_without_voice_or_face_count_in_every_accuracy(features):
     assert accuracy("f0", "file") == accuracy("fisherfaces", "file") == (files - 2) / files
     assert accuracy("f0", "frame") == 10 * (files - 2) / (10 * (files - 2) + 2 * 130)
     assert accuracy("fisherfaces", "image") == (2 * files - 5) / (2 * files)
-    written = {
-        row[0]: row[-1]
-        for row in prediction_rows(features, outcomes)
-        if row[1] == "adverse" and row[4] == RECORDINGS[blank].name
-    }
-    assert written == dict.fromkeys(scores, 0.5)
+    for system in scores:
+        table = joined([outcomes[0].predictions[system, "adverse", group] for group in ("known", "unknown")])
+        assert np.isnan(table.answers[table.recording == RECORDINGS[blank].name]).tolist() == [[True, True]]
     for fusion in fusions(NAMES):
         assert accuracy(fusion.name, "file") == (files - 1) / files
         assert scores[fusion.name]["adverse"]["undecided_files"]["mean"] == 1
