@@ -93,15 +93,15 @@ def _own_flag(owner: str, argument: str, default: Any) -> str:
     return name
 
 
-def load_data(model: str, reading: Any, default: str = "synthetic_gait") -> Corpus:
+def load_data(model: str, reading: Any, other_manifest: str | None = None) -> Corpus:
     """`model` is the gait method's name, and `reading` holds the flags that apply to a manifest alone."""
     others = {"subjects": "synthetic_subjects", "seed": "synthetic_seed", "training_parts": "training_parts"}
     if FLAGS.manifest is not None:
         cli.refuse_flags(["dataset", "data_dir", "part", *others.values()], "a manifest")
         forget_manifests()
         return read_manifest(FLAGS.manifest)
-    cli.refuse_flags(vars(reading), "a data set without --manifest")
-    name = FLAGS.dataset or ("ou_isir" if FLAGS.data_dir is not None else default)
+    cli.refuse_flags(() if other_manifest else vars(reading), "a data set without --manifest")
+    name = FLAGS.dataset or ("ou_isir" if FLAGS.data_dir is not None else "synthetic_gait")
     given = {
         key: FLAGS[flag].value for key, flag in others.items() if FLAGS[flag].value != FLAGS[flag].default
     }
@@ -116,26 +116,25 @@ def load_methods(names: list[str]) -> tuple[list[Method], dict[str, Any]]:
         arguments = {
             each: _literal(FLAGS[flag].value) for each, flag in own.items() if FLAGS[flag].value is not None
         }
-        configs = [
-            cli.config_from_flags(config) for config in method_configs(FLAGS.recipe if ":" in name else name)
-        ]
+        named = [FLAGS.recipe, *["minirocket"] * ("series_length" in FLAGS)] if ":" in name else [name]
+        configs = [cli.config_from_flags(config) for each in named for config in method_configs(each)]
         settings = {key: value for config in configs for key, value in vars(config).items()}
         methods.append(method := make_method(name, settings, FLAGS.recipe, arguments))
         if ":" in name:  # of the recipe's settings, those that shape our own network do not apply
-            trained = (
-                vars(configs[-1])
-                | {"recipe": FLAGS.recipe}
-                | {n: settings[n] for n in ["crop"] if n in settings}
-            )
-            settings = trained if hasattr(method, "module") else {}
+            held = [getattr(method, each) for each in ("recipe", "series") if hasattr(method, each)]
+            crop = {"crop": settings["crop"]} if hasattr(method, "sizes") else {}
+            settings = {key: value for config in held for key, value in vars(config).items()} | crop
+            settings |= {"recipe": FLAGS.recipe} if hasattr(method, "module") else {}
         applying |= settings | {flag: None for flag in own.values() if flag not in settings}
         applying |= {"training_parts": None} if method.takes_extra else {}
     cli.refuse_flags(sorted(METHOD_FLAGS - applying.keys()), f"the model {', '.join(names)}")
     return methods, {flag: value for flag, value in applying.items() if value is not None}
 
 
-def named_seeds() -> range | None:
-    return cli.split_seeds() if FLAGS["split_seeds"].present or FLAGS["first_seed"].present else None
+def named_seeds(default_count: int = 10) -> range | None:
+    """None if no flag names any."""
+    count = FLAGS.split_seeds if FLAGS["split_seeds"].present else default_count
+    return cli.split_seeds()[:count] if FLAGS["split_seeds"].present or FLAGS["first_seed"].present else None
 
 
 def announce(plan: Plan, out_dir: AnyPath, *more: str) -> None:

@@ -1,6 +1,32 @@
-"""Gender and age recognition from a walk, a voice and a face.
+"""Gender, age or your own labels from a walk, a voice and a face.
 
-Import the part that you need (`gaitav.gait`, `gaitav.audio`, `gaitav.vision`): this module loads none of them.
+Each name below loads its module when it is first used, so importing this one loads no other library.
 """
 
-__version__ = "0.1.0"
+import importlib
+from typing import Any
+
+__version__ = "0.2.0"
+
+_HOMES = {
+    "gaitav.library": ("load_data", "fit", "evaluate"),
+    "gaitav.pipeline": ("load_model", "save_model", "predict_files", "predict_manifest", "Model", "Reading"),
+    "gaitav.io.recordings": ("Corpus", "Recording", "Subject"),
+    "gaitav.targets": ("Target",),
+    "gaitav.methods.base": ("Method",),
+    "gaitav.methods.simple": ("SimpleMethod",),
+    "gaitav.estimators": ("GaitClassifier", "GaitRegressor"),
+    "gaitav.errors": ("GaitavError",),
+}
+__all__ = [name for names in _HOMES.values() for name in names]
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(importlib.import_module(module), name)
+    raise AttributeError(f"module 'gaitav' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *__all__]

@@ -12,12 +12,21 @@ from gaitav.gait.classifier import Recipe
 from gaitav.gait.joint import PRESETS, Joint
 from gaitav.gait.per_experiment import PerExperiment
 from gaitav.gait.sun import SunNetwork, SunSizes
+from gaitav.inputs.sources import MODALITIES
 from gaitav.io.recordings import Corpus
 from gaitav.methods.base import Method
-from gaitav.methods.plugins import build, import_named
+from gaitav.methods.plugins import as_module, build, import_named
 from gaitav.methods.robust import RobustFace, RobustVoice
 
-__all__ = ["BUILDERS", "RECIPES", "default_methods", "load_corpus", "make_method", "method_configs"]
+__all__ = [
+    "BUILDERS",
+    "RECIPES",
+    "as_method",
+    "default_methods",
+    "load_corpus",
+    "make_method",
+    "method_configs",
+]
 
 RECIPES = ("sun", "best", "fast")  # also the ways to train a user's Flax module
 BUILDERS = {
@@ -37,6 +46,10 @@ def method_configs(name: str) -> list[Any]:
         return [PRESETS[name].sizes, PRESETS[name].recipe]
     if name in _ROBUST:
         return [_ROBUST[name]]
+    if name == "minirocket":
+        from gaitav.methods.estimator import Series  # loads scikit-learn
+
+        return [Series()]
     return [SunSizes(), Recipe()] if name == "sun" else []
 
 
@@ -47,6 +60,8 @@ def make_method(
     arguments: Mapping[str, Any] | None = None,
 ) -> Method:
     """A built-in method, or `package.module:Name` of your own.
+
+    That is a Flax module, a `Method`, or a scikit-learn or aeon estimator, which `voice/` or `face/` may precede.
 
     Args:
       settings: other values for the fields of `method_configs`. Those that it lacks are ignored.
@@ -65,18 +80,40 @@ def make_method(
     if name in RECIPES:
         sizes, training = configs(name)
         return PerExperiment(SunNetwork(sizes), training) if name == "sun" else Joint(sizes, training)
+    if name == "minirocket":
+        from gaitav.methods.estimator import minirocket
+
+        return minirocket(*configs(name))
     if ":" not in name:
-        known = ", ".join([*RECIPES, *_ROBUST])
+        from gaitav.audio_visual.paper_system import PAPER_METHODS
+
+        if name in PAPER_METHODS:
+            return PAPER_METHODS[name]
+        known = ", ".join([*RECIPES, *_ROBUST, "minirocket", *PAPER_METHODS])
         raise GaitavError(f"unknown model {name!r}: name {known}, or your own as package.module:Class")
-    made = build(name, arguments or {})
-    if isinstance(made, nn.Module):
-        sizes, training = configs(recipe)
-        return PerExperiment(made, training) if recipe == "sun" else Joint(sizes, training, made)
-    if not isinstance(made, Method):
-        raise GaitavError(
-            f"the model {name} is a {type(made).__name__}, not a Flax module or a gaitav.Method"
-        )
-    return made
+    modality, _, name = name.rpartition("/")
+    method = as_method(build(name, arguments or {}), recipe, settings, modality or "gait")
+    if modality not in ("", method.modality):
+        raise GaitavError(f"{name} is a method for {method.modality}, not for {modality}")
+    return method
+
+
+def as_method(
+    given: Any, recipe: str = "best", settings: Mapping[str, Any] | None = None, modality: str = "gait"
+) -> Method:
+    """From a `Method`, a method's name, a Flax module, or an estimator for this modality."""
+    if isinstance(given, Method | str):
+        return given if isinstance(given, Method) else make_method(given, settings)
+    if isinstance(given := as_module(given), nn.Module):
+        return dataclasses.replace(make_method(recipe, settings), module=given)  # type: ignore[type-var]
+    if hasattr(given, "get_params") and modality in MODALITIES:
+        from gaitav.methods.estimator import Estimator, Series
+
+        series = {name: value for name, value in (settings or {}).items() if name in vars(Series())}
+        return Estimator(given, None, modality, Series(**series))
+    raise GaitavError(
+        f"the model is a {type(given).__name__}, not a Flax module, a gaitav.Method or an estimator for {modality}"
+    )
 
 
 def default_methods(

@@ -16,12 +16,19 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """The exit code: 0, 1 if a file or a setting was at fault, or 2 for flags that make no command."""
     configure_python()
     escape_what_cannot_be_printed()
-    from gaitav.commands import inspect, predict, train  # only now, and not for the experiments
+    from gaitav.commands import evaluate, inspect, predict, train  # only now, and not for the experiments
 
-    parser = argparse.ArgumentParser("gaitav", description="Gender and age from a walk, a voice and a face.")
+    parser = argparse.ArgumentParser(
+        "gaitav", description="Gender, age or your own labels from a walk, a voice and a face."
+    )
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name, module in [("train", train), ("predict", predict), ("inspect", inspect)]:
+    for name, module in [
+        ("train", train),
+        ("predict", predict),
+        ("evaluate", evaluate),
+        ("inspect", inspect),
+    ]:
         command = commands.add_parser(
             name, help=module.__doc__, description=module.__doc__, allow_abbrev=False
         )

@@ -97,8 +97,8 @@ def _aligned(a: Predictions, b: Predictions, both: str) -> tuple[Predictions, Pr
 def _compare(name: Key, a: Predictions, b: Predictions, metric: str, per: str) -> Comparison:
     if metric not in (*(CLASS_METRICS if a.target.classes else NUMBER_METRICS), "unanswered"):
         metric = "accuracy" if a.target.classes else "mae"
-    first, second = (row_scores(per_subject(each) if per == "subject" else each, metric) for each in (a, b))
-    rows, (least, most) = per_subject(a) if per == "subject" else a, metric_range(metric)
-    of_a, of_b, difference = (interval(rows, metric, each) for each in (first, second, second - first))
+    a, b = map(per_subject, (a, b)) if per == "subject" else (a, b)
+    (first, second), (least, most) = (row_scores(each, metric) for each in (a, b)), metric_range(metric)
+    of_a, of_b, difference = (interval(a, metric, each) for each in (first, second, second - first))
     within = of_a.within(least, most), of_b.within(least, most), difference.within(least - most, most - least)
     return Comparison(name, len(set(a.subject.tolist())), *within, metric, (a, b))

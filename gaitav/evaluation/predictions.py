@@ -36,10 +36,10 @@ _COLUMNS = Predictions._fields[2:-1]
 
 
 def joined(parts: Sequence[Predictions]) -> Predictions:
+    columns: Any = {name: np.concatenate([getattr(part, name) for part in parts]) for name in _COLUMNS}
+    extra = {name: np.concatenate([part.extra[name] for part in parts]) for name in parts[0].extra}
     return parts[0]._replace(
-        test_to_train=float(np.mean([part.test_to_train for part in parts])),
-        extra={name: np.concatenate([part.extra[name] for part in parts]) for name in parts[0].extra},
-        **{name: np.concatenate([getattr(part, name) for part in parts]) for name in _COLUMNS},
+        test_to_train=float(np.mean([p.test_to_train for p in parts])), extra=extra, **columns
     )
 
 

@@ -113,11 +113,9 @@ def _in_body_axes(walks: Sequence[np.ndarray], recipe: WalkRecipe) -> bool:
 
 def _held_out(examples: Examples, task: Task, recipe: WalkRecipe) -> list[list[str]]:
     """Each member's: enough members to hold out `calibration_subjects` for each target, or everyone."""
-    people = list(set(itertools.compress(examples.subjects, task.train & examples.judged)))
-    if len(people) < 2:
-        raise GaitavError(
-            f"{task.name}: training and calibration need at least 2 subjects, not {len(people)}"
-        )
+    people = list(dict.fromkeys(itertools.compress(examples.subjects, task.train & examples.judged)))
+    if len({each.id for each in people}) < 2:
+        raise GaitavError(f"{task.name}: training and calibration need at least 2 subjects")
     folds = stratified_folds(strata(task.targets, people), FOLDS, task.name)
     labelled = [_labelled(target, people, recipe.balanced) for target in task.targets]
     needed = -(-recipe.calibration_subjects * FOLDS // min(filter(None, labelled), default=1))

@@ -25,6 +25,7 @@ __all__ = [
     "check_walks",
     "pooled",
     "predict_walks",
+    "walk_answers",
     "walk_predictions",
     "walk_windows",
 ]
@@ -70,7 +71,7 @@ class WalkPredictions(NamedTuple):
 def predict_walks(
     walker: Walker, signals: Sequence[np.ndarray], most_windows: int | None = None
 ) -> WalkPredictions:
-    """Judges walks of any length from a second, however the sensor was mounted. `Walker.answer` has other targets.
+    """Judges walks of any length from a second, however the sensor was mounted. `walk_answers` has other targets.
 
     Args:
       walker: from `gaitav.gait.joint.fit_walker` or `load_walker`.
@@ -78,14 +79,20 @@ def predict_walks(
         `[samples, 3]`, without a gyroscope. Each must be one stretch of walking: this does not check that.
       most_windows: of each walk, evenly spread, to bound the time that a long one takes. By default, all.
     """
+    return walk_predictions(
+        no_answers(DEFAULT_TARGETS, len(signals)) | walk_answers(walker, signals, most_windows)
+    )
+
+
+def walk_answers(walker: Walker, signals: Sequence[np.ndarray], most_windows: int | None = None) -> Answers:
+    """As `predict_walks`, for whatever targets the model has."""
     for number, signal in enumerate(signals):
         if signal.ndim != 2 or signal.shape[1] not in walker.channels or len(signal) < SAMPLE_RATE:
             wanted = f"at least {SAMPLE_RATE} finite rows of {' or '.join(map(str, walker.channels))} values"
             raise GaitavError(f"walk {number}, of shape {signal.shape}, must be {wanted}")
     if "mean" not in walker.settings:
         check_walks(signals)
-    answers = _walk_answers(walker, signals, most_windows) if len(signals) else {}
-    return walk_predictions(no_answers(DEFAULT_TARGETS, len(signals)) | answers)
+    return _walk_answers(walker, signals, most_windows) if len(signals) else no_answers(walker.targets, 0)
 
 
 def check_walks(signals: Sequence[np.ndarray], advice: str = "") -> None:

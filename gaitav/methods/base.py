@@ -1,6 +1,6 @@
 """The one interface for a method. It fits many tasks at once, so that networks share one compiled program."""
 
-import json
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple, Protocol
 
@@ -11,7 +11,17 @@ from gaitav.io.recordings import Subject
 from gaitav.progress import Stages
 from gaitav.targets import Target
 
-__all__ = ["Answers", "Examples", "Fit", "Method", "System", "Task", "Trainer", "no_answers"]
+__all__ = [
+    "Answers",
+    "Examples",
+    "Fit",
+    "Method",
+    "System",
+    "Task",
+    "Trainer",
+    "describe_value",
+    "no_answers",
+]
 
 Answers = dict[str, np.ndarray]  # by a target's name, a row for each recording
 
@@ -107,7 +117,13 @@ class Method:
 
     def describe(self) -> dict[str, Any]:
         """Its name and settings, as JSON holds them."""
-        return {"name": type(self).__name__, **json.loads(json.dumps(vars(self), default=repr))}
+        return {
+            "name": type(self).__name__,
+            **{name: describe_value(each) for name, each in vars(self).items()},
+        }
+
+    def learns(self, target: Target) -> bool:
+        return True
 
     def suited_to(self, recordings: int) -> "Method":
         """The method for a corpus of this size."""
@@ -123,6 +139,13 @@ class Method:
 
     def fit(self, examples: Examples, tasks: Sequence[Task], trainer: Trainer) -> list[Fit]:
         raise NotImplementedError
+
+
+def describe_value(value: Any) -> Any:
+    """A setting as JSON holds it, and the same in every process."""
+    if value is None or type(value) in (bool, int, str) or (type(value) is float and np.isfinite(value)):
+        return value
+    return " ".join(re.sub(r" at 0x[0-9a-f]+", "", repr(value)).split())
 
 
 def no_answers(targets: Sequence[Target], rows: int) -> Answers:

@@ -14,10 +14,12 @@ import flax.linen as nn
 
 from gaitav.errors import GaitavError
 from gaitav.io.fingerprint import fingerprint_value
+from gaitav.methods.base import describe_value
 from gaitav.methods.modules import FromNnx, keywords
 
 __all__ = [
     "Plugin",
+    "as_module",
     "build",
     "describe_module",
     "fingerprint_code",
@@ -73,6 +75,15 @@ def build(name: str, arguments: Mapping[str, Any]) -> Any:
         raise GaitavError(f"cannot call {name} without arguments, so give them defaults: {error}") from error
 
 
+def as_module(given: Any) -> Any:
+    """An NNX class as a Linen module. Anything else stays as it is."""
+    if _is_nnx(type(given)):
+        raise GaitavError(
+            "give an NNX module's class, not an instance: each network needs its own first weights"
+        )
+    return FromNnx(given) if _is_nnx(given) else given
+
+
 def plugin_of(module: nn.Module) -> Plugin | None:
     """None if an argument is more than JSON holds, such as a function or another module."""
     kind = module.kind if isinstance(module, FromNnx) else type(module)
@@ -88,7 +99,7 @@ def describe_module(module: nn.Module) -> dict[str, str]:
     kind = module.kind if isinstance(module, FromNnx) else type(module)
     return {
         "name": _name(kind),
-        "attributes": " ".join(re.sub(r" at 0x[0-9a-f]+", "", repr(module)).split()),
+        "attributes": describe_value(module),
         "source": hashlib.sha256(_source(kind).encode()).hexdigest(),
     }
 

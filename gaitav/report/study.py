@@ -80,7 +80,12 @@ def with_common_items(
         items.append(learning_plot(learning))
     if data["excluded"]:
         items.append(
-            Table("excluded", "Recordings left out", ["Recording", "Reason"], list(data["excluded"].items()))
+            Table(
+                "excluded",
+                "Recordings that are unusable or unlabelled",
+                ["Recording", "Reason"],
+                list(data["excluded"].items()),
+            )
         )
     settings = {
         "model": training["model"],

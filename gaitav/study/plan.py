@@ -105,12 +105,15 @@ def learnable(
         people = list(
             {subject for subject, judged in zip(examples.subjects, examples.judged, strict=True) if judged}
         )
-        lacks = {target: lack(target, people) for target in targets}
+        lacks = {
+            t: lack(t, people) if method.learns(t) else f"{method.name} cannot learn {t.name}"
+            for t in targets
+        }
         reasons += [f"from {method.modality}, {reason}" for reason in lacks.values() if reason and people]
         if found := tuple(target for target, reason in lacks.items() if not reason):
             possible[method.modality] = found
     if not possible:
-        raise GaitavError(f"{data.corpus.description}: too few subjects: {'; '.join(reasons)}")
+        raise GaitavError(f"{data.corpus.description}: nothing can be learned: {'; '.join(reasons)}")
     return possible, reasons
 
 

@@ -1,0 +1,43 @@
+"""Score a stored model on labelled recordings of people that it never met."""
+
+import argparse
+
+from gaitav.commands.console import progress_bar
+from gaitav.commands.flags import define_model_flags, define_settings, model_from, settings_from
+from gaitav.commands.startup import configure_jax
+from gaitav.io.paths import as_path
+from gaitav.pipeline import Reading, read_manifest
+
+__all__ = ["define_flags", "run"]
+
+
+def define_flags(parser: argparse.ArgumentParser) -> None:
+    define_model_flags(parser)
+    parser.add_argument("--manifest", required=True, help="A table of subject, its labels, and files.")
+    parser.add_argument(
+        "--out_dir", required=True, help="A new folder for the predictions, results and report."
+    )
+    parser.add_argument(
+        "--unseen", action="store_true", help="For a model of format 1: it trained on none of them."
+    )
+    define_settings(parser, "for files that are ambiguous", Reading)
+
+
+def run(flags: argparse.Namespace) -> int:
+    from gaitav.report.study import study_tables
+    from gaitav.report.tables import as_text
+    from gaitav.study.scoring import evaluate_model
+
+    model, corpus, reading = model_from(flags), read_manifest(flags.manifest), settings_from(flags, Reading)
+    configure_jax()
+    results = evaluate_model(
+        model, corpus, flags.out_dir, reading, flags.answer_all, flags.unseen, progress_bar
+    )
+    notes = [
+        f"From {modality}, the model withholds {', '.join(targets)}: see its card, and --answer_all."
+        for modality, targets in results["data"]["withheld"].items()
+    ]
+    notes += [f"Data: {results['data']['source']}", f"Model: {results['training']['model']}."]
+    notes.append(f"Report: {as_path(flags.out_dir) / 'report.html'}")
+    print(*map(as_text, study_tables(results)), "\n".join(notes), sep="\n\n")
+    return 0
