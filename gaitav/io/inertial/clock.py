@@ -1,127 +1,178 @@
-"""From a table's time stamps to the times at which its samples were taken, in runs without a gap."""
+"""Which column is a table's clock, and in which unit. A rate serves only where no clock tells."""
 
-import itertools
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from gaitav.errors import GaitavError
+from gaitav.io.inertial.runs import long_step, mean_step
 
-__all__ = ["Run", "in_seconds", "mean_step", "split_runs"]
+__all__ = ["MAX_RATE", "MIN_RATE", "Clock", "check_rate", "counted_seconds", "own_seconds"]
 
-MIN_RATE = 25
-_LOWEST, _HIGHEST = 0.9 * MIN_RATE, 2000  # leaves room for a slow clock and for lost samples
-_TICKS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "µs": 1e-6, "μs": 1e-6, "ns": 1e-9}
-_SHORTEST_GAP = 0.055  # s; the step from one sample to the next, as long as 25 Hz allows anyway
-_LONGEST_RETREAT = 1.0  # s
-_COARSEST = 0.3  # s between stamps; coarser ones would blur the cadence
-_SMOOTHING_SECONDS = 2.0
-_REMEDY = "pass --rate with the samples a second"
-
-
-class Run(NamedTuple):
-    times: np.ndarray  # seconds, rising
-    values: np.ndarray  # [samples, 3]
+MIN_RATE, MAX_RATE = 25, 10_000
+_LOWEST = 0.9 * MIN_RATE  # leaves room for a slow clock and for lost samples
+_HIGHEST_GUESS = 700  # Hz; above it, a log of one sample a second in the next larger unit is as likely
+_TICKS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "days": 86400.0}
+_EPOCH = (1.2e9, 2.2e9)  # s since 1970, in the years that sensors record
+_LONGEST_RETREAT = 0.9  # s; under a second, so that a column of the milliseconds alone is no clock
+_COARSEST = 0.3  # s between stamps; past it, only their mean rate is of use
 
 
-def mean_step(stamps: np.ndarray) -> float:
-    """The mean step between rows, gaps aside; 0 if the stamps are missing or do not advance."""
-    steps = np.diff(stamps[np.isfinite(stamps)])
-    if not (steps > 0).any():
-        return 0.0
-    return max(float(steps[np.abs(steps) <= 3 * _long_step(steps)].mean()), 0.0)
+class Clock(NamedTuple):
+    label: str
+    stamps: np.ndarray  # NaN where a row has none
+    unit: str  # as stated, or ""
+    dated: bool  # in seconds, from dates or times of day
 
 
-def in_seconds(stamps: np.ndarray, unit: str, stated_rate: float, given_rate: float) -> np.ndarray:
-    """Stamps that advance, by their stated unit, or else the only one that gives a sensor's rate, or else a rate.
+def own_seconds(
+    clocks: Sequence[Clock], stated_rate: float, given_rate: float
+) -> tuple[str, np.ndarray] | None:
+    """The label of the best clock and its stamps in seconds, or None if no clock tells the rate.
 
     Args:
       stated_rate: in Hz, from a title line, or 0.
-      given_rate: from the user, or 0. It serves only where the table does not tell, so that a batch may be mixed.
+      given_rate: from the user, or 0. It can choose between two units for a clock, but never overrule it.
     """
-    step, rate = mean_step(stamps), stated_rate or given_rate
-    counter = 0.999 < step < 1.2  # counts samples, some of them lost, or else milliseconds at 1,000 Hz
-    lowest, highest = (0.5 * stated_rate, 1.2 * stated_rate) if stated_rate else (_LOWEST, _HIGHEST)
-    fitting = [tick for tick in _TICKS.values() if lowest <= 1 / (step * tick) <= highest and not counter]
-    if unit in _TICKS or fitting:
-        tick = _TICKS.get(unit) or fitting[0]
-    elif rate:
-        tick = 1 / rate if counter else 1 / (rate * step)
-    else:
-        cause = "may count samples or milliseconds" if counter else f"is no rate from {MIN_RATE} to 1,000 Hz"
-        raise GaitavError(f"the clock steps by {step:.3g}, which {cause}: {_REMEDY}")
-    if 1 / (step * tick) < _LOWEST:
-        raise GaitavError(f"sampled at {1 / (step * tick):.3g} Hz, and a walk needs at least {MIN_RATE} Hz")
-    stamps = stamps * tick
-    steps = np.diff(stamps, prepend=stamps[0])
-    if (coarseness := _long_step(steps)) <= _COARSEST:
-        return stamps
-    if not rate:
-        raise GaitavError(f"the clock ticks only every {coarseness:.3g} s: {_REMEDY}")
-    return np.where(np.abs(steps) > 1.5 * coarseness, steps, 1 / rate).cumsum()
+    running = [_with_unit(_unwrapped(clock)) for clock in clocks if _advances(clock.stamps)]
+    # A clock whose unit is guessed must not hide what those say whose unit is known.
+    known = {clock.label: _rate(clock.stamps) / _TICKS[clock.unit] for clock in running if clock.unit}
+    if known and max(known.values()) < _LOWEST:
+        check_rate(max(known.values()), max(known, key=known.__getitem__))
+    faults = []
+    for clock in sorted(running, key=lambda clock: (_repeats(clock.stamps), not clock.unit)):
+        try:
+            if tick := _TICKS.get(clock.unit) or _guess_tick(clock, stated_rate, given_rate):
+                return clock.label, _checked(clock.label, clock.stamps * tick)
+        except GaitavError as fault:
+            faults.append(fault)
+    if faults:
+        raise faults[0]
+    return None
 
 
-def split_runs(stamps: np.ndarray, values: np.ndarray) -> list[Run]:
-    """Splits samples at their gaps. `stamps` are in seconds, and may jitter or repeat.
+def counted_seconds(counters: Sequence[np.ndarray], rows: int, rate: float) -> np.ndarray:
+    """Even steps, but for the samples that a counter shows to be lost."""
+    check_rate(rate, "the stated rate")
+    for counter in counters:
+        steps = np.diff(counter) % 2**16
+        if np.isfinite(steps).all() and np.mean(steps == 1) > 0.8:
+            return np.append(0, steps.cumsum()) / rate
+    return np.arange(rows) / rate
 
-    Uneven stamps are either true, when a sensor is polled unevenly or samples are lost, or false, when even
-    samples are stamped as they arrive. The signal tells which: it follows true stamps.
-    """
+
+def check_rate(rate: float, source: str) -> None:
+    if rate < _LOWEST:
+        raise GaitavError(f"sampled at {rate:.3g} Hz by {source}, and a walk needs at least {MIN_RATE} Hz")
+    if rate > 1.1 * MAX_RATE:
+        raise GaitavError(f"sampled at {rate:.3g} Hz by {source}, which is past the limit of {MAX_RATE:,} Hz")
+
+
+def _finite(stamps: np.ndarray) -> np.ndarray:
+    present = np.isfinite(stamps)
+    return stamps if present.all() else stamps[present]
+
+
+def _advances(stamps: np.ndarray) -> bool:
+    """False for a constant, a column of intervals, and a clock that a spreadsheet rounded away."""
+    steps = np.diff(_finite(stamps))
+    return bool((steps > 0).sum() >= max(3, 2 * (steps < 0).sum())) and mean_step(stamps) > 0
+
+
+def _repeats(stamps: np.ndarray) -> bool:
+    return bool(np.mean(stamps[1:] == stamps[:-1]) > 0.5)
+
+
+def _unwrapped(clock: Clock) -> Clock:
+    """Undoes the steps back of a counter that overflows, of midnight, and of a clock that is put back."""
+    rows = np.flatnonzero(np.isfinite(clock.stamps))
+    steps = np.diff(clock.stamps[rows])
+    if not len(back := np.flatnonzero(steps < 0)):
+        return clock
+    falls, usual = -steps[back], 3 * long_step(steps)
+    mends = np.where(falls > 43_200, 86_400.0, 0.0) if clock.dated else np.zeros(len(back))
+    for period in [1800 * np.round(falls / 1800)] if clock.dated else [2.0**16, 2.0**32]:
+        mends = np.where((falls <= period) & (period - falls <= usual) & (falls > usual), period, mends)
+    shifts = np.zeros(len(clock.stamps))
+    shifts[rows[back + 1]] = mends
+    return clock._replace(stamps=clock.stamps + shifts.cumsum())
+
+
+def _with_unit(clock: Clock) -> Clock:
+    """With the unit that is certain, if any: a count since 1970 tells its own, whatever the title says."""
+    if clock.dated:
+        return clock._replace(unit="s")
+    last = float(_finite(clock.stamps)[-1])
+    if clock.unit in _TICKS and _LOWEST <= _rate(clock.stamps) / _TICKS[clock.unit] <= MAX_RATE:
+        return clock
+    since_1970 = [unit for unit in ("s", "ms", "ns") if _EPOCH[0] < last * _TICKS[unit] < _EPOCH[1]]
+    # Microseconds since a start reach such numbers within the hour, and nanoseconds too.
+    since_1970 = [unit for unit in since_1970 if _rate(clock.stamps) / _TICKS[unit] > 0.1]
+    return clock._replace(unit=next(iter(since_1970), clock.unit if clock.unit in _TICKS else ""))
+
+
+def _guess_tick(clock: Clock, stated_rate: float, given_rate: float) -> float:
+    """Seconds a tick, or 0 if the column may just count samples. Units lie so far apart that one fits at most."""
+    rate, stamps = _rate(clock.stamps), _finite(clock.stamps)
+    if 0.8 < rate <= 1.001 and (stamps == stamps.round()).all():
+        return 0.0
+    for tick in (*_TICKS.values(), 1e-4):  # some loggers count tenths of a millisecond, and state their rate
+        if 0.5 * stated_rate <= rate / tick <= 1.2 * stated_rate:
+            return tick
+    rates = {unit: rate / tick for unit, tick in _TICKS.items()}
+    for unit, fitting in rates.items():
+        if _LOWEST <= fitting <= (MAX_RATE if unit == "s" else _HIGHEST_GUESS) or (
+            fitting > _HIGHEST_GUESS and 0.8 * given_rate <= fitting <= 1.2 * given_rate
+        ):
+            return _TICKS[unit]
+    unit = min(("s", "ms", "us", "ns"), key=lambda unit: abs(np.log(rates[unit] / MIN_RATE)))
+    if _HIGHEST_GUESS < rates[unit] <= MAX_RATE or 1000 * rates[unit] < 3 * _HIGHEST_GUESS:
+        fast = next((each for each in rates.values() if _HIGHEST_GUESS < each <= MAX_RATE), 0)
+        if fast:
+            raise GaitavError(
+                f"{clock.label} has no unit, and may mean {fast / 1000:.3g} Hz, which is too slow, or {fast:.0f} Hz: "
+                f"if it is the latter, pass --rate={fast:.0f}"
+            )
+    check_rate(rates[unit], f"{clock.label}, taken to be in {unit} as its title states no unit")
+    return _TICKS[unit]
+
+
+def _rate(stamps: np.ndarray) -> float:
+    """Samples a unit of the clock. Where stamps repeat, the first and the last tick are only partly there."""
+    if _repeats(stamps):
+        counts, ticks = _whole_ticks(_finite(stamps))
+        if len(counts):
+            return float(counts.sum() / ticks.sum())
+    return 1 / mean_step(stamps)
+
+
+def _whole_ticks(stamps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The samples and the length of each tick that has no gap beside it."""
     steps = np.diff(stamps)
-    repeated = np.flatnonzero(steps == 0)
-    repeated = repeated[(values[repeated] == values[repeated + 1]).all(axis=1)]
-    if len(repeated):
-        stamps, values = np.delete(stamps, repeated), np.delete(values, repeated, axis=0)
-        steps = np.diff(stamps)
-    if not (step := mean_step(stamps)):
-        return []
-    if steps.min() < -_LONGEST_RETREAT - step:
+    changes = np.flatnonzero(steps > 0)
+    usual = steps[changes] <= 1.5 * long_step(steps)
+    whole = usual[:-1] & usual[1:]
+    return np.diff(changes)[whole], steps[changes][1:][whole]
+
+
+def _checked(label: str, seconds: np.ndarray) -> np.ndarray:
+    rate, present = _rate(seconds), np.isfinite(seconds)
+    check_rate(rate, label)
+    steps = np.diff(seconds[present])
+    if steps.min() < -_LONGEST_RETREAT:
         raise GaitavError(
-            f"the clock goes back by {-steps.min():.3g} s at sample {steps.argmin() + 2:,}: "
+            f"{label} goes back by {-steps.min():.3g} s at sample {steps.argmin() + 2:,}: "
             "if recordings were joined, split them"
         )
-    gap = max(_SHORTEST_GAP, 1.5 * _long_step(steps))
-    true = _follows_stamps(steps, values, gap)
-    if true:
-        if steps.min() < 0:
-            order = np.argsort(stamps, kind="stable")
-            stamps, values = stamps[order], values[order]
-        apart = np.diff(stamps, prepend=-np.inf) > 0.1 * step
-        if not apart.all():
-            stamps, values = stamps[apart], values[apart]
-        steps = np.diff(stamps)
-        gap = min(gap, max(_SHORTEST_GAP, 2 * step))
-    edges = [0, *(np.flatnonzero(steps > gap) + 1), len(stamps)]
-    return [
-        Run(stamps[start:stop] if true else _evened(stamps[start:stop], step), values[start:stop])
-        for start, stop in itertools.pairwise(edges)
-        if stamps[stop - 1] - stamps[start] > 4 * step
-    ]
-
-
-def _long_step(steps: np.ndarray) -> float:
-    """The longest step that is still usual. Stamps that come in bursts make it far longer than the mean."""
-    return float(np.quantile(steps[steps > 0], 0.95, method="lower"))
-
-
-def _follows_stamps(steps: np.ndarray, values: np.ndarray, gap: float) -> bool:
-    """Whether a sample that is stamped nearer to one neighbour is also nearer to it in value."""
-    span = steps[:-1] + steps[1:]
-    usable = (span > 0) & (steps[:-1] <= gap) & (steps[1:] <= gap)
-    uneven = np.flatnonzero(usable & (np.abs(steps[:-1] - steps[1:]) > 0.02 * span))
-    uneven = uneven[:: len(uneven) // 10**6 + 1]
-    before, here, after = (values[uneven + offset] for offset in range(3))
-    expected = (steps[uneven] / span[uneven] - 0.5)[:, None] * (after - before)
-    return bool(np.sum(expected * (here - (before + after) / 2)) >= 0.5 * np.sum(expected**2))
-
-
-def _evened(stamps: np.ndarray, step: float) -> np.ndarray:
-    """A straight line through the stamps, bent only to follow a rate that drifts."""
-    rows = np.arange(len(stamps))
-    parts = max(round(len(stamps) * step / _SMOOTHING_SECONDS), 2)
-    starts = np.linspace(0, len(stamps), parts, endpoint=False).astype(int)
-    sizes = np.diff(starts, append=len(stamps))
-    centres, means = starts + (sizes - 1) / 2, np.add.reduceat(stamps, starts) / sizes
-    first, last = (np.diff(means) / np.diff(centres))[[0, -1]]
-    ends = [means[0] - first * centres[0]], [means[-1] + last * (rows[-1] - centres[-1])]
-    return np.interp(rows, [0, *centres, rows[-1]], np.concatenate([ends[0], means, ends[1]]))
+    if (tick := long_step(steps)) <= _COARSEST:
+        return seconds
+    counts, ticks = _whole_ticks(seconds[present])
+    if not len(counts) or np.quantile(np.abs(counts / ticks / rate - 1), 0.9) > 0.1:
+        raise GaitavError(
+            f"{label} ticks only every {tick:.3g} s, and the samples come unevenly: export times with milliseconds"
+        )
+    # The first tick began before the first sample.
+    start = seconds[present][0] + tick - (np.argmax(steps > 0) + 1) / rate
+    seconds[present] = start + np.append(0, np.where(steps > 1.5 * tick, steps, 1 / rate).cumsum())
+    return seconds

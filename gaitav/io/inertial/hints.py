@@ -17,10 +17,11 @@ class Hints:
         0.0, "Samples a second, for sensor tables whose clock does not tell.", 0, 10_000
     )
     acc_unit: str = setting("", "The accelerometer's unit, whatever the header says: g, m/s^2 or mg.")
-    gyro_unit: str = setting("", "The gyroscope's unit, whatever the header says: rad/s or deg/s.")
+    gyro_unit: str = setting("", "The gyroscope's unit, whatever the header says: rad/s, deg/s or mdeg/s.")
     ignore_gyroscope: bool = setting(False, "Use the accelerometer alone.")
     columns: tuple[str, ...] = setting(
-        (), "A sensor table's columns in order, such as time,acc_x,acc_y,acc_z. Other names are skipped."
+        (),
+        "A sensor table's columns in order, such as time,acc_x,acc_y,acc_z. Others, such as _, are skipped.",
     )
 
     def __post_init__(self) -> None:

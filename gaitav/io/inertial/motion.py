@@ -1,26 +1,27 @@
 """A recording's tables -> its sensors -> one signal, in stretches without a gap."""
 
-import csv
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from gaitav.errors import GaitavError, naming
-from gaitav.io.inertial.clock import Run, in_seconds, mean_step, split_runs
-from gaitav.io.inertial.exports import split_unit
-from gaitav.io.inertial.header import EmptyTableError, Header, read_header
+from gaitav.errors import GaitavError
+from gaitav.io.formats import parsing
+from gaitav.io.inertial.clock import check_rate
 from gaitav.io.inertial.hints import Hints
-from gaitav.io.inertial.members import Member, is_bundle, open_members
-from gaitav.io.inertial.numbers import check_rows, read_numbers
+from gaitav.io.inertial.members import open_tables
 from gaitav.io.inertial.resampling import common_spans, resample
+from gaitav.io.inertial.sensors import Sensor, read_sensors
+from gaitav.io.inertial.sources import Source, Sources, find_sources
 from gaitav.io.inertial.units import (
     ACCELERATION_UNITS,
-    NO_GRAVITY,
     ROTATION_UNITS,
     acceleration_unit,
+    gravity_size,
     rotation_unit,
+    unit_of_gravity,
 )
 from gaitav.io.limits import FilePath
 from gaitav.io.recordings import SAMPLE_RATE
@@ -28,7 +29,10 @@ from gaitav.io.recordings import SAMPLE_RATE
 __all__ = ["MAX_HOURS", "Motion", "Stretch", "read_motion"]
 
 MAX_HOURS = 56
-_MAX_VALUE = 1e6  # in any unit; larger ones are a logger's mark for a missing value
+_NO_GRAVITY = (
+    "gravity was removed from the acceleration, and the model needs it to tell which way is up: export the raw "
+    "or total acceleration, or name the zip or folder that also holds the gravity table"
+)
 
 
 class Stretch(NamedTuple):
@@ -44,150 +48,112 @@ class Motion(NamedTuple):
     """A recording, and how it was understood."""
 
     stretches: list[Stretch]  # with a gap between each and the next
-    export: str
+    export: str  # the kind of file, such as "table", "zip of tables" or "Axivity CWA"
     columns: dict[str, list[str]]  # by quantity, the titles of its clock and axes
     units: dict[str, str]  # of "acceleration", and of "rotation" if a gyroscope is used
     rates: dict[str, float]  # by quantity, in Hz, before resampling
-
-
-class _Sensor(NamedTuple):
-    runs: list[Run]
-    titles: list[str]
-    unit: str  # as stated
+    notes: list[str]  # what the user should know, such as that a flag went unused
 
 
 def read_motion(path: FilePath, hints: Hints | None = None) -> Motion:
-    """A sensor table, or a zip or folder with a table for each sensor.
+    """A sensor table, a device's own file, or a zip, folder or workbook with a table for each sensor.
 
     Raises:
       GaitavError: if the file is damaged, too large or ambiguous. The message names the hint that settles it.
     """
     path, hints = Path(path), hints or Hints()
-    with open_members(path) as members, naming(path):
-        chosen = _choose_tables(members, is_bundle(path), hints)
-        sensors: dict[str, _Sensor] = {}
-        for header in {id(header): header for header in chosen.values()}.values():
-            sensors |= _read_sensors(header, [name for name in chosen if chosen[name] is header], hints)
-    with naming(path):
-        return _combine(next(iter(chosen.values())).layout.export.name, sensors, hints)
+    # A damaged file's numbers may overflow; such samples count as missing.
+    with open_tables(path) as (export, tables), np.errstate(all="ignore"):
+        sources = find_sources(tables, hints)
+        refusal = "no walking: the acceleration never changes"
+        for attempt in _attempts(sources):
+            sensors = _read(attempt, float(hints.rate), named=len(tables) > 1)
+            if sensors.keys() & {"acceleration", "linear"}:
+                if motion := _combine(export, sensors, hints):
+                    return motion._replace(notes=sources.notes + motion.notes)
+                refusal = _NO_GRAVITY
+        raise GaitavError(refusal)
 
 
-def _choose_tables(members: Sequence[Member], bundle: bool, hints: Hints) -> dict[str, Header]:
-    """The table of each quantity that will be used, from the headers alone."""
-    found: dict[str, Header] = {}
-    for member in members:
-        try:
-            header = read_header(member, () if bundle else hints.columns)
-        except (GaitavError, csv.Error) as error:
-            if bundle and isinstance(error, EmptyTableError):
-                continue
-            raise GaitavError(f"{member.name}: {error}" if bundle else str(error)) from error
-        if not header or (bundle and header.layout.export.alone):
-            continue
-        for quantity, columns in header.layout.columns.items():
-            if quantity in found:
-                raise GaitavError(
-                    f"holds more than one recording ({found[quantity].member.name}, {member.name}): "
-                    "name the files, or give each recording a folder"
-                )
-            if len(columns) > 3:
-                raise GaitavError(f"several sensors give the {quantity}: pass --columns to choose one")
-            found[quantity] = header
-    if "acceleration" in found:
-        wanted = ["acceleration"]
-    elif "linear" in found and "gravity" in found:
-        wanted = ["linear", "gravity"]
-    elif "linear" in found:
-        raise GaitavError(NO_GRAVITY)
-    elif found:
-        raise GaitavError("no acceleration here: name the zip or folder that holds all the sensors' tables")
-    elif bundle:
-        raise GaitavError("holds no sensor table (.csv, .tsv or .txt) that gaitav knows")
-    else:
-        raise GaitavError(
-            "no header names acc_x, acc_y and acc_z, or a known export's columns: if this is a sensor table, "
-            "name its columns in order, such as --columns=time,acc_x,acc_y,acc_z"
+def _attempts(sources: Sources) -> Iterator[dict[str, Source]]:
+    """Apps disagree on whether "acceleration", and even "linear acceleration", holds gravity. So each is tried."""
+    rotation = {"rotation": sources.rotation} if sources.rotation else {}
+    for acceleration in sources.accelerations:
+        yield {"acceleration": acceleration} | rotation
+        if sources.gravity:
+            yield {"linear": acceleration, "gravity": sources.gravity} | rotation
+
+
+def _read(sources: dict[str, Source], given_rate: float, named: bool) -> dict[str, Sensor]:
+    """The sensors whose readings change, in the order of `sources`. If `named`, messages name the table."""
+    sensors: dict[str, Sensor] = {}
+    for header in {id(source.header): source.header for source in sources.values()}.values():
+        own = {quantity: source for quantity, source in sources.items() if source.header is header}
+        with parsing(header.table.name) if named else contextlib.nullcontext():
+            for quantity, sensor in zip(own, read_sensors(list(own.values()), given_rate), strict=True):
+                labels = [f"{header.table.name}: {sensor.labels[0]}", *sensor.labels[1:]]
+                sensors[quantity] = sensor._replace(labels=labels) if named else sensor
+    return {quantity: sensors[quantity] for quantity in sources if sensors[quantity].runs}
+
+
+def _combine(export: str, sensors: dict[str, Sensor], hints: Hints) -> Motion | None:
+    """None if the acceleration lacks gravity."""
+    starts, ends, signals = _on_one_grid(list(sensors.values()))
+    found = dict(zip(sensors, signals, strict=True))
+    if not (in_g := _acceleration_in_g(found, sensors, hints.acc_unit)):
+        return None
+    signal, units = in_g[0], {"acceleration": in_g[1]}
+    if "rotation" in found:
+        units["rotation"] = hints.gyro_unit or rotation_unit(
+            found["rotation"], signal, sensors["rotation"].unit
         )
-    if "rotation" in found and not hints.ignore_gyroscope:
-        wanted.append("rotation")
-    for quantity in wanted:
-        check_rows(found[quantity].estimated_rows)
-    return {quantity: found[quantity] for quantity in wanted}
+        found["rotation"] *= ROTATION_UNITS[units["rotation"]]
+        signal = np.hstack([found["rotation"], signal])
+    notes = []
+    if hints.rate and (first := next(iter(sensors.values()))).timed_by != "--rate":
+        notes.append(f"--rate went unused: the file's own {first.timed_by} says {first.rate:.4g} Hz")
+    parts = np.split(signal, ends[:-1])
+    return Motion(
+        [Stretch(start - starts[0], part) for start, part in zip(starts, parts, strict=True)],
+        export,
+        {quantity: sensor.labels for quantity, sensor in sensors.items()},
+        units,
+        {quantity: sensor.rate for quantity, sensor in sensors.items()},
+        notes,
+    )
 
 
-def _read_sensors(header: Header, quantities: list[str], hints: Hints) -> dict[str, _Sensor]:
-    groups = [header.layout.columns[quantity] for quantity in quantities]
-    clocks, readings, dated = read_numbers(header, groups)
-    clock, stamps = _clock(header, clocks, dated, len(readings[0]), float(hints.rate))
-    sensors = {}
-    for quantity, columns in zip(quantities, groups, strict=True):
-        values, titles = readings.pop(0), [header.titles[column] for column in columns]
-        present = np.isfinite(stamps) & (np.abs(values) < _MAX_VALUE).all(axis=1)
-        dead = [title for title, axis in zip(titles, values.T, strict=True) if _is_constant(axis)]
-        dead = [] if quantity == "gravity" else dead
-        if len(dead) == 3 and quantity == "rotation":  # how a device without a gyroscope fills its columns
-            continue
-        if len(dead) == 3:
-            raise GaitavError(f"no walking: the {quantity} never changes")
-        if dead:
-            remedy = "; pass --ignore_gyroscope to do without it" if quantity == "rotation" else ""
-            raise GaitavError(f"dead channel: {', '.join(dead)} never changes{remedy}")
-        if quantity == "acceleration":  # a sensor that is not ready writes zeros
-            present &= values.any(axis=1)
-        runs = split_runs(stamps, values) if present.all() else split_runs(stamps[present], values[present])
-        sensors[quantity] = _Sensor(runs, [*clock, *titles], header.units[columns[0]])
-    return sensors
-
-
-def _is_constant(axis: np.ndarray) -> bool:
-    """Apart from empty cells, and a first row of zeros."""
-    return not np.fmax.reduce(axis[1:], initial=-np.inf) > np.fmin.reduce(axis[1:], initial=np.inf)
-
-
-def _clock(
-    header: Header, clocks: dict[int, np.ndarray], dated: set[int], rows: int, given_rate: float
-) -> tuple[list[str], np.ndarray]:
-    """The title of the first clock that runs, if any does, and each row's stamp in seconds."""
-    if rows < 10:
-        raise GaitavError(f"too short: {rows} samples")
-    if len({header.titles[column] for column in clocks}) < len(clocks):
-        raise GaitavError("several time columns share a name: save each sensor as a table of one folder")
-    for column, stamps in clocks.items():
-        if wrap := header.layout.export.wraps.get(split_unit(header.titles[column])[0]):
-            stamps[np.isfinite(stamps)] = np.unwrap(stamps[np.isfinite(stamps)], period=wrap)
-        if mean_step(stamps):
-            unit = "s" if column in dated else header.units[column]
-            return [header.titles[column]], in_seconds(stamps, unit, header.rate, given_rate)
-    if not (header.rate or given_rate):
-        raise GaitavError("no time column that advances: pass --rate with the samples a second")
-    return [], in_seconds(np.arange(rows, dtype=float), "", header.rate, given_rate)
-
-
-def _combine(export: str, sensors: dict[str, _Sensor], hints: Hints) -> Motion:
-    spans = list(common_spans([sensor.runs for sensor in sensors.values()]))
+def _on_one_grid(sensors: Sequence[Sensor]) -> tuple[list[float], np.ndarray, list[np.ndarray]]:
+    """The start in seconds and the last row of each span that all sensors cover, and each sensor's rows."""
+    spans = list(common_spans([sensor.runs for sensor in sensors]))
     if not spans:
-        raise GaitavError("no stretch of time in which every sensor has samples")
+        raise GaitavError("the sensors' clocks share no stretch of time: pass --ignore_gyroscope")
     # Half a sample's grace, or rounded stamps would lose the last one.
     ends = np.cumsum([int((stop - start) * SAMPLE_RATE + 1.5) for start, stop, _ in spans])
     if ends[-1] > MAX_HOURS * 3600 * SAMPLE_RATE:
         raise GaitavError(f"longer than the limit of {MAX_HOURS} hours: split the recording")
-    signal = np.zeros((ends[-1], 6 if "rotation" in sensors else 3), np.float32)
-    stretches = []
-    for (start, _, runs), part in zip(spans, np.split(signal, ends[:-1]), strict=True):
-        for quantity, run in zip(sensors, runs, strict=True):
-            target = part[:, :3] if quantity == "rotation" else part[:, -3:]
-            target += resample(run, start, len(part))
-        stretches.append(Stretch(start - spans[0][0], part))
-    stated = next(iter(sensors.values())).unit
-    units = {"acceleration": acceleration_unit(signal[:, -3:], stated, hints.acc_unit)}
-    signal[:, -3:] *= ACCELERATION_UNITS[units["acceleration"]]
-    if "rotation" in sensors:
-        stated = sensors["rotation"].unit
-        units["rotation"] = rotation_unit(signal[:, :3], signal[:, 3:], stated, hints.gyro_unit)
-        signal[:, :3] *= ROTATION_UNITS[units["rotation"]]
-    columns = {quantity: sensor.titles for quantity, sensor in sensors.items()}
-    return Motion(stretches, export, columns, units, {name: _rate(s.runs) for name, s in sensors.items()})
+    signals = []
+    for number, sensor in enumerate(sensors):
+        check_rate(sensor.rate, f"the filled cells of {sensor.labels[-3]}")
+        signals.append(np.empty((ends[-1], 3), np.float32))
+        for (start, _, runs), part in zip(spans, np.split(signals[-1], ends[:-1]), strict=True):
+            part[:] = resample(runs[number], start, len(part))
+    return [start for start, _, _ in spans], ends, signals
 
 
-def _rate(runs: list[Run]) -> float:
-    return sum(len(run.times) - 1 for run in runs) / sum(float(run.times[-1] - run.times[0]) for run in runs)
+def _acceleration_in_g(
+    found: dict[str, np.ndarray], sensors: dict[str, Sensor], given: str
+) -> tuple[np.ndarray, str] | None:
+    """The total acceleration and the unit that it had, or None if it lacks gravity."""
+    quantity = "gravity" if "linear" in found else "acceleration"
+    if not (size := gravity_size(found[quantity])):
+        return None
+    stated = {name: sensor.unit for name, sensor in sensors.items() if sensor.unit in ACCELERATION_UNITS}
+    unit = acceleration_unit(size, given or stated.get(quantity, ""))
+    signal = found.pop(quantity)
+    signal *= ACCELERATION_UNITS[unit]
+    if "linear" in found:
+        signal += found.pop("linear") * ACCELERATION_UNITS[given or stated.get("linear", unit)]
+        if unit_of_gravity(gravity_size(signal)) != "g":
+            return None
+    return signal, unit

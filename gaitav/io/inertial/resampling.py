@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from gaitav.io.inertial.clock import Run
+from gaitav.io.inertial.runs import Run
 from gaitav.io.recordings import SAMPLE_RATE
 
 __all__ = ["common_spans", "resample"]
@@ -29,7 +29,7 @@ def common_spans(sensors: Sequence[Sequence[Run]]) -> Iterator[tuple[float, floa
 def resample(run: Run, start: float, count: int) -> np.ndarray:
     """`count` samples at 100 Hz from `start` on, without the frequencies that 100 Hz cannot hold."""
     out = np.empty((count, 3), np.float32)
-    rate = (len(run.times) - 1) / (run.times[-1] - run.times[0])
+    rate = run.rate
     reach = round(_FILTER_SECONDS * rate) if rate > 1.1 * SAMPLE_RATE else 0
     for first in range(0, count, _CHUNK):
         grid = start + np.arange(first, min(first + _CHUNK, count)) / SAMPLE_RATE

@@ -1,0 +1,210 @@
+"""Which columns of which tables may give a recording's acceleration, gravity and rotation, from headers alone."""
+
+import itertools
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from gaitav.errors import GaitavError
+from gaitav.io.formats import Table, parsing
+from gaitav.io.inertial.header import Header, read_header
+from gaitav.io.inertial.hints import Hints
+from gaitav.io.inertial.members import file_tables, table_files
+from gaitav.io.inertial.words import Triple, quantity_of, words_of
+from gaitav.io.limits import FilePath
+
+__all__ = ["Source", "Sources", "find_sources", "is_one_recording"]
+
+_QUANTITIES = ("acceleration", "gravity", "rotation")
+_NAME_THEM = "name its columns in order, with _ for one to skip, such as --columns=time,acc_x,acc_y,acc_z"
+
+
+class Source(NamedTuple):
+    header: Header
+    triple: Triple
+
+    @property
+    def labels(self) -> list[str]:
+        return [self.header.labels[column] for column in self.triple.columns]
+
+
+class Sources(NamedTuple):
+    accelerations: list[Source]  # the best first; only the signal tells for sure which of them hold gravity
+    gravity: Source | None
+    rotation: Source | None
+    notes: list[str]
+
+
+def find_sources(tables: Sequence[Table], hints: Hints) -> Sources:
+    alone = len(tables) == 1
+    headers = [header for table in tables if (header := _header(table, hints.columns, alone))]
+    sources = [Source(header, triple) for header in headers for triple in header.triples]
+    unknown = [source for source in sources if not source.triple.quantity]
+    accelerations, gravities, rotations = (_ranked(sources, quantity) for quantity in _QUANTITIES)
+    if (
+        not accelerations
+        and len(unknown) == 1
+        and not (
+            alone
+            and unknown[0].header.given
+            and unknown[0].header.titles[unknown[0].triple.columns[0]].name != "x"
+        )
+    ):
+        accelerations = [unknown.pop()]  # it must show gravity, which no other sensor does
+    if not accelerations:
+        raise GaitavError(_why_no_acceleration(headers, alone))
+    if hints.ignore_gyroscope:
+        rotations = []
+    for ranked in (accelerations, gravities, rotations):
+        if rivals := _rivals(ranked):
+            raise GaitavError(_why_several(*rivals, rotations))
+    notes = []
+    if hints.columns and not any(header.given for header in headers):
+        notes.append("--columns went unused: the recording names its own columns")
+    if not rotations and not hints.ignore_gyroscope:
+        notes += _check_no_gyroscope(headers, accelerations[0], unknown, alone)
+    return Sources(accelerations, next(iter(gravities), None), next(iter(rotations), None), notes)
+
+
+def is_one_recording(folder: FilePath) -> bool:
+    """Whether a folder is one export with a table for each sensor, and not a folder of walks, photos or voices."""
+    folder = Path(folder)
+    files = table_files(folder) if folder.is_dir() else []
+    sources: list[Source] = []
+    for file in files:
+        try:
+            with parsing(file):
+                headers = [header for table in file_tables(file) if (header := read_header(table))]
+        except GaitavError:  # reading the recording, or the file by itself, will name the fault
+            continue
+        sources += [Source(header, triple) for header in headers for triple in header.triples]
+        for quantity in _QUANTITIES:
+            if (rivals := _rivals(_ranked(sources, quantity))) and rivals[0].header is not rivals[1].header:
+                return False
+    if not _ranked(sources, "acceleration"):
+        return False
+    names = {source.header.table.name for source in sources if source.triple.quantity}
+    # One table is an export if it is named for its sensor, and has only an app's other tables beside it.
+    others = [
+        file for file in folder.iterdir() if file.is_file() and file not in files and file.name[0] != "."
+    ]
+    return len(names) > 1 or (not others and bool(_named_quantity(names.pop())))
+
+
+def _named_quantity(table_name: str) -> str:
+    words = [word for word in words_of(table_name.rsplit(".", 1)[0]).split() if len(word) > 1]
+    return quantity_of(" ".join(words))[0]
+
+
+def _header(table: Table, columns: Sequence[str], alone: bool) -> Header | None:
+    """Among several tables, `columns` serve those that are named for a sensor and do not name their axes."""
+    if alone:
+        return read_header(table, columns)
+    with parsing(table.name):
+        header = read_header(table)
+        if header and not header.triples and columns and _named_quantity(table.name) in _QUANTITIES:
+            return read_header(table, columns)
+        return header
+
+
+def _ranked(sources: Sequence[Source], quantity: str) -> list[Source]:
+    fitting = [source for source in sources if source.triple.quantity == quantity]
+    return sorted(fitting, key=lambda source: (source.triple.variant, source.triple.wording))
+
+
+def _rivals(ranked: Sequence[Source]) -> tuple[Source, Source] | None:
+    """Two sources of a quantity that no word sets apart as two views of one sensor."""
+    for one, other in itertools.combinations(ranked, 2):
+        if one.header is other.header:
+            alike = (one.triple.variant, one.triple.wording) == (other.triple.variant, other.triple.wording)
+        else:
+            several = len(one.header.triples) > 1 and len(other.header.triples) > 1
+            alike = several or one.triple.variant == other.triple.variant
+        if alike:
+            return one, other
+    return None
+
+
+def _why_no_acceleration(headers: Sequence[Header], alone: bool) -> str:
+    if not headers:
+        return (
+            "no rows of numbers, so this is no sensor table"
+            if alone
+            else "holds no table with rows of numbers"
+        )
+    if not alone:
+        return (
+            "no table names an acceleration's x, y and z: name each table for its sensor, such as "
+            "Accelerometer.csv and Gyroscope.csv, and if they lack titles pass, for example, --columns=time,x,y,z"
+        )
+    if headers[0].given:
+        return "--columns does not name acc_x, acc_y and acc_z"
+    if headers[0].triples and all(triple.quantity for triple in headers[0].triples):
+        return (
+            "no acceleration here: name the zip or folder that holds all the sensors' tables; "
+            f"or, if this table has it, {_NAME_THEM}"
+        )
+    return f"no header names an acceleration's x, y and z: if this is a sensor table, {_NAME_THEM}"
+
+
+def _why_several(one: Source, other: Source, rotations: Sequence[Source]) -> str:
+    if one.header is not other.header:
+        return (
+            f"holds more than one recording ({one.header.table.name}, {other.header.table.name}): "
+            "name the files, or give each recording a folder"
+        )
+    first = _ranked([Source(one.header, triple) for triple in one.header.triples], "acceleration")
+    rotation = [source for source in rotations if source.header is one.header]
+    return (
+        f"several sensors give the {one.triple.quantity} ({one.labels[0]}; {other.labels[0]}): choose one"
+        + (f", such as the first with {_columns_flag(first[0], *rotation[:1])}" if first else "")
+    )
+
+
+def _check_no_gyroscope(
+    headers: Sequence[Header], acceleration: Source, unknown: Sequence[Source], alone: bool
+) -> list[str]:
+    """Refuses what may be a gyroscope that was not recognised. Columns that are merely unknown get a note."""
+    ignore = "to do without, pass --ignore_gyroscope"
+    for source in unknown:
+        if not source.header.given:
+            same = alone and source.header is acceleration.header
+            remedy = (
+                f"pass {_columns_flag(acceleration, source)}"
+                if same
+                else "put Gyroscope in their titles or table's name"
+            )
+            place = "" if alone else f" in {source.header.table.name}"
+            raise GaitavError(f"if {', '.join(source.labels)}{place} are a gyroscope's, {remedy}; {ignore}")
+    notes = []
+    for header in headers:
+        used = {
+            *header.clocks,
+            *header.counters,
+            *(column for triple in header.triples for column in triple.columns),
+        }
+        rest = {
+            header.labels[column]: quantity_of(
+                title.name.removesuffix("x").removesuffix("y").removesuffix("z").strip(), title.unit
+            )[0]
+            for column, title in enumerate(header.titles)
+            if column not in used and title.name
+        }
+        loose = [label for label, quantity in rest.items() if quantity == "rotation"]
+        if loose or (not alone and not header.triples and _named_quantity(header.table.name) == "rotation"):
+            raise GaitavError(
+                f"the gyroscope's x, y and z are not all named ({', '.join(loose) or header.table.name}): "
+                f"if all three are there, call them gyr_x, gyr_y and gyr_z, in the file or with --columns; {ignore}"
+            )
+        unread = [label for label, quantity in rest.items() if not quantity]
+        if header is acceleration.header and len(unread) >= 3 and not header.given:
+            notes.append(f"no gyroscope was recognised among {', '.join(unread[:9])}: --columns can name one")
+    return notes
+
+
+def _columns_flag(acceleration: Source, rotation: Source | None = None) -> str:
+    """The flag that picks these sources. The file's own clock needs no name."""
+    names = dict(zip(acceleration.triple.columns, ("acc_x", "acc_y", "acc_z"), strict=True))
+    if rotation:
+        names |= dict(zip(rotation.triple.columns, ("gyr_x", "gyr_y", "gyr_z"), strict=True))
+    return "--columns=" + ",".join(names.get(column, "_") for column in range(max(names) + 1))
