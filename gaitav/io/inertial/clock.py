@@ -103,13 +103,15 @@ def _with_unit(clock: Clock) -> Clock:
     """With the unit that is certain, if any: a count since 1970 tells its own, whatever the title says."""
     if clock.dated:
         return clock._replace(unit="s")
-    last = float(_finite(clock.stamps)[-1])
-    if clock.unit in _TICKS and _LOWEST <= _rate(clock.stamps) / _TICKS[clock.unit] <= MAX_RATE:
+    rate, last = _rate(clock.stamps), float(_finite(clock.stamps)[-1])
+    stated = clock.unit if clock.unit in _TICKS else ""
+    if stated and _LOWEST <= rate / _TICKS[stated] <= MAX_RATE:
         return clock
-    since_1970 = [unit for unit in ("s", "ms", "ns") if _EPOCH[0] < last * _TICKS[unit] < _EPOCH[1]]
-    # Microseconds since a start reach such numbers within the hour, and nanoseconds too.
-    since_1970 = [unit for unit in since_1970 if _rate(clock.stamps) / _TICKS[unit] > 0.1]
-    return clock._replace(unit=next(iter(since_1970), clock.unit if clock.unit in _TICKS else ""))
+    # A finer unit that counts from the device's start reaches such numbers too, but in far longer steps.
+    dated = (
+        unit for unit, tick in _TICKS.items() if _EPOCH[0] < last * tick < _EPOCH[1] and rate / tick > 0.6
+    )
+    return clock._replace(unit=next(dated, stated))
 
 
 def _guess_tick(clock: Clock, stated_rate: float, given_rate: float) -> float:
@@ -122,18 +124,15 @@ def _guess_tick(clock: Clock, stated_rate: float, given_rate: float) -> float:
             return tick
     rates = {unit: rate / tick for unit, tick in _TICKS.items()}
     for unit, fitting in rates.items():
-        if _LOWEST <= fitting <= (MAX_RATE if unit == "s" else _HIGHEST_GUESS) or (
-            fitting > _HIGHEST_GUESS and 0.8 * given_rate <= fitting <= 1.2 * given_rate
-        ):
+        confirmed = 0.8 * given_rate <= fitting <= 1.2 * given_rate
+        if fitting >= _LOWEST and (fitting <= _HIGHEST_GUESS or unit == "s" or confirmed):
             return _TICKS[unit]
-    unit = min(("s", "ms", "us", "ns"), key=lambda unit: abs(np.log(rates[unit] / MIN_RATE)))
-    if _HIGHEST_GUESS < rates[unit] <= MAX_RATE or 1000 * rates[unit] < 3 * _HIGHEST_GUESS:
-        fast = next((each for each in rates.values() if _HIGHEST_GUESS < each <= MAX_RATE), 0)
-        if fast:
+        if _HIGHEST_GUESS < fitting <= 3 * _HIGHEST_GUESS:
             raise GaitavError(
-                f"{clock.label} has no unit, and may mean {fast / 1000:.3g} Hz, which is too slow, or {fast:.0f} Hz: "
-                f"if it is the latter, pass --rate={fast:.0f}"
+                f"{clock.label} has no unit, and may mean {fitting / 1000:.3g} Hz, which is too slow, "
+                f"or {fitting:.0f} Hz: if it is the latter, pass --rate={fitting:.0f}"
             )
+    unit = min(rates, key=lambda unit: abs(np.log(rates[unit] / MIN_RATE)))
     check_rate(rates[unit], f"{clock.label}, taken to be in {unit} as its title states no unit")
     return _TICKS[unit]
 

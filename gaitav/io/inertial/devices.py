@@ -1,13 +1,17 @@
-"""The own formats of Axivity, ActiGraph and GENEActiv loggers, decoded by actfast."""
+"""The own formats of Axivity, ActiGraph and GENEActiv loggers, decoded by actfast and pygt3x."""
 
+import importlib.util
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from gaitav.errors import GaitavError
 from gaitav.io.formats import ZIP, Table, arrow_table, check_packing
+from gaitav.io.inertial.numbers import MAX_ROWS
 
 __all__ = ["DEVICE_SUFFIXES", "device_table"]
 
@@ -16,38 +20,64 @@ _SIGNATURES = (b"MD", b"Device Identity", *ZIP)
 _MAX_BYTES = 260_000_000  # unpacked: the most rows that a table may have, in the most wasteful of the formats
 _BATCH_ROWS = 2**16
 _TITLES = {"acceleration": "acc_{} (g)", "gyroscope": "gyr_{} (deg/s)"}
+_INSTALL = """run pip install -e ".[devices]" in gaitav's folder"""
 _REMEDY = "export CSV with the device's software"
 
 
 def device_table(path: Path) -> Table:
     """The table's name is the format's."""
     _check_file(path)
+    # actfast knows only one of the kinds of record in a .gt3x, and ActiGraph's own reader not every Python.
+    actigraph = path.suffix.lower() == ".gt3x" and importlib.util.find_spec("pygt3x")
     try:
-        import actfast
+        name, columns = _by_pygt3x(path) if actigraph else _by_actfast(path)
     except ImportError as error:
-        raise GaitavError(
-            f"a device's own format needs an extra: run pip install -e \".[devices]\" in gaitav's folder, or {_REMEDY}"
-        ) from error
-    try:
-        recording = actfast.read(path)
+        raise GaitavError(f"a device's own format needs an extra: {_INSTALL}, or {_REMEDY}") from error
+    except GaitavError:
+        raise
     except ValueError as error:
         raise GaitavError(f"damaged, or of a kind that is not read ({error}): {_REMEDY}") from error
-    series = next((each for each in recording["timeseries"].values() if "acceleration" in each), None)
-    if series is None or not len(series["datetime"]):
+    rows = len(next(iter(columns.values()), ()))
+    if not rows:
         raise GaitavError(f"no raw acceleration was found in it: {_REMEDY}")
-    columns = {"time (ns)": series["datetime"]} | {
-        title.format(axis): values
-        for sensor, title in _TITLES.items()
-        if sensor in series
-        for axis, values in zip("xyz", dict(series)[sensor].T, strict=True)
-    }
-    rows = len(series["datetime"])
 
     def batches() -> Iterator[pa.Table]:
         for start in range(0, rows, _BATCH_ROWS):
             yield pa.table({title: values[start : start + _BATCH_ROWS] for title, values in columns.items()})
 
-    return arrow_table(recording["format"], rows, batches)
+    return arrow_table(name, rows, batches)
+
+
+def _by_actfast(path: Path) -> tuple[str, dict[str, np.ndarray]]:
+    import actfast
+
+    recording: Any = actfast.read(path)
+    columns = {}
+    for series in recording["timeseries"].values():
+        for sensor in filter(series.__contains__, _TITLES):
+            columns["time (ns)"] = series["datetime"]
+            columns |= _axes(sensor, series[sensor])
+    return recording["format"], columns
+
+
+def _by_pygt3x(path: Path) -> tuple[str, dict[str, np.ndarray]]:
+    from pygt3x.components import Info
+    from pygt3x.reader import FileReader
+
+    with zipfile.ZipFile(path) as archive:
+        info = Info.read_zip(archive)
+    # The reader fills the time in which the device slept, so a small file may hold weeks. Ticks are 100 ns.
+    if (info.last_sample_time - info.start_date) / 1e7 * info.sample_rate > MAX_ROWS:
+        raise GaitavError(f"past the limit of {MAX_ROWS:,} samples: {_REMEDY}, two days or less at a time")
+    with FileReader(str(path)) as reader:
+        frame = reader.to_pandas()
+    frame = frame[~frame["IdleSleepMode"].astype(bool)]
+    values = frame[["X", "Y", "Z"]].to_numpy()
+    return "Actigraph GT3X", {"time (s)": frame.index.to_numpy()} | _axes("acceleration", values)
+
+
+def _axes(sensor: str, values: np.ndarray) -> dict[str, np.ndarray]:
+    return {_TITLES[sensor].format(axis): column for axis, column in zip("xyz", values.T, strict=True)}
 
 
 def _check_file(path: Path) -> None:

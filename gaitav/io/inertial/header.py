@@ -1,6 +1,7 @@
 """What the first lines of a sensor table say: its separator, titles and rate, and where the numbers start."""
 
 import csv
+import functools
 import io
 import itertools
 import re
@@ -69,7 +70,10 @@ def read_header(table: Table, columns: Sequence[str] = ()) -> Header | None:
     labels, rate, stated_rows = start.labels or _implied_labels(above, cells), _stated_rate(above), 0
     if size := _OU_ISIR_TITLE.match("\n".join(above)):
         labels, rate, stated_rows, columns = _OU_ISIR_COLUMNS, _OU_ISIR_RATE, int(size[1]), ()
-    _check_width(start, cells, len(columns))
+    if len(columns) > len(cells):
+        raise GaitavError(
+            f"--columns names {len(columns)} columns, but line {start.line + 1} has {len(cells)} cells"
+        )
     labels = _padded(labels, len(cells))
     titles = own_titles = list(map(parse_title, labels))
     if columns:
@@ -84,7 +88,9 @@ def read_header(table: Table, columns: Sequence[str] = ()) -> Header | None:
     if not clocks:  # the file's own clock counts even if the user skips it
         clocks = [column for column in rest if is_clock(own_titles[column]) or is_time_of_day(cells[column])]
         titles = [own_titles[column] if column in clocks else title for column, title in enumerate(titles)]
-    _check_one_sensor_a_row(lines[start.line :], start.separator, own_titles, labels)
+    if triples:
+        _check_width(start, cells, len(columns))
+        _check_one_sensor_a_row(lines[start.line :], start.separator, own_titles, labels)
     return Header(
         table,
         [label or f"column {column + 1}" for column, label in enumerate(labels)],
@@ -155,14 +161,8 @@ def _first_numbers(lines: list[str]) -> _Start | None:
             if any(len(row) != len(cells) for _, row in following):
                 continue
             above = [row for _, row in _filled_rows(lines[:number], 0, separator)][-2:]
-            full = [
-                row
-                for row in above
-                if len(row) <= len(cells) + 1 and sum(map(bool, row)) >= max(len(cells) - 1, 3)
-            ]
-            return _Start(
-                number, separator, _with_remarks(full[0], full[1:][0]) if full[1:] else [*full, []][0]
-            )
+            titles = [row for row in above if max(len(cells) - 1, 3) <= sum(map(bool, row)) <= len(cells)]
+            return _Start(number, separator, functools.reduce(_with_remarks, titles) if titles else [])
     return None
 
 
@@ -188,10 +188,6 @@ def _stated_rate(above: list[str]) -> float:
 
 
 def _check_width(start: _Start, cells: list[str], given: int) -> None:
-    if given > len(cells):
-        raise GaitavError(
-            f"--columns names {given} columns, but line {start.line + 1} has {len(cells)} cells"
-        )
     if start.labels and any(cells[max(len(start.labels), given) :]):
         commas = "decimal commas need quotes or another separator; else " if start.separator == "," else ""
         raise GaitavError(

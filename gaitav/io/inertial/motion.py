@@ -9,7 +9,6 @@ import numpy as np
 
 from gaitav.errors import GaitavError
 from gaitav.io.formats import parsing
-from gaitav.io.inertial.clock import check_rate
 from gaitav.io.inertial.hints import Hints
 from gaitav.io.inertial.members import open_tables
 from gaitav.io.inertial.resampling import common_spans, resample
@@ -127,14 +126,15 @@ def _on_one_grid(sensors: Sequence[Sensor]) -> tuple[list[float], np.ndarray, li
     """The start in seconds and the last row of each span that all sensors cover, and each sensor's rows."""
     spans = list(common_spans([sensor.runs for sensor in sensors]))
     if not spans:
-        raise GaitavError("the sensors' clocks share no stretch of time: pass --ignore_gyroscope")
+        raise GaitavError(
+            "the sensors' clocks share no stretch of time: if the gyroscope's is off, pass --ignore_gyroscope"
+        )
     # Half a sample's grace, or rounded stamps would lose the last one.
     ends = np.cumsum([int((stop - start) * SAMPLE_RATE + 1.5) for start, stop, _ in spans])
     if ends[-1] > MAX_HOURS * 3600 * SAMPLE_RATE:
         raise GaitavError(f"longer than the limit of {MAX_HOURS} hours: split the recording")
     signals = []
-    for number, sensor in enumerate(sensors):
-        check_rate(sensor.rate, f"the filled cells of {sensor.labels[-3]}")
+    for number in range(len(sensors)):
         signals.append(np.empty((ends[-1], 3), np.float32))
         for (start, _, runs), part in zip(spans, np.split(signals[-1], ends[:-1]), strict=True):
             part[:] = resample(runs[number], start, len(part))

@@ -145,7 +145,9 @@ def _cleaned(cells: pa.Array) -> pa.Array:
 
 
 def _floats(cells: pa.Array, kind: pa.DataType) -> np.ndarray:
-    return cells.cast(kind).to_numpy(False)
+    numbers = cells.cast(kind)
+    # to_numpy imports pandas wherever that is installed, which takes longer than reading a walk.
+    return numbers.to_numpy(False) if numbers.null_count else np.from_dlpack(numbers)
 
 
 def _first_bad(cells: pa.Array, parser: _Parser) -> int:

@@ -9,7 +9,7 @@ from gaitav.errors import GaitavError
 from gaitav.io.inertial.clock import MAX_RATE, Clock, check_rate, counted_seconds, own_seconds
 from gaitav.io.inertial.header import Header
 from gaitav.io.inertial.numbers import Numbers, read_numbers
-from gaitav.io.inertial.runs import Run, split_runs
+from gaitav.io.inertial.runs import Run, mean_step, split_runs
 from gaitav.io.inertial.sources import Source
 from gaitav.io.inertial.words import clock_family, quantity_of
 
@@ -45,14 +45,18 @@ def read_sensors(sources: Sequence[Source], given_rate: float) -> list[Sensor]:
     times: dict[tuple[int, ...], _Times] = {}
     sensors = []
     for source in sources:
-        for column in source.triple.columns:
-            if column in numbers.faults:
-                raise GaitavError(numbers.faults[column])
+        if faults := [numbers.faults[column] for column in source.triple.columns if column in numbers.faults]:
+            raise GaitavError(faults[0])
         if (clocks := _clocks_of(source)) not in times:
             times[clocks] = _times(header, clocks, numbers, given_rate)
         values = np.column_stack([numbers.values.pop(column) for column in source.triple.columns])
         labels, seconds, timed_by = times[clocks]
-        runs = _runs(source, seconds, values)
+        try:
+            runs = _runs(source, seconds, values)
+        except GaitavError as error:
+            if source.triple.quantity != "rotation":
+                raise
+            raise GaitavError(f"{error}; pass --ignore_gyroscope to do without it") from error
         sensors.append(Sensor(runs, [*labels, *source.labels], source.triple.unit, timed_by))
     return sensors
 
@@ -96,18 +100,31 @@ def _runs(source: Source, seconds: np.ndarray, values: np.ndarray) -> list[Run]:
     if len(dead) == 3 and quantity != "gravity":  # how a device fills the columns of a sensor that it lacks
         return []
     if dead and quantity != "gravity":
-        remedy = "; pass --ignore_gyroscope to do without it" if quantity == "rotation" else ""
-        raise GaitavError(f"dead channel: {', '.join(dead)} never changes{remedy}")
+        raise GaitavError(f"dead channel: {', '.join(dead)} never changes")
     present = np.isfinite(seconds) & (np.abs(values) < _MAX_VALUE).all(axis=1)
     if quantity != "rotation":  # a sensor that is not ready writes zeros
         present &= values.any(axis=1)
-    runs = split_runs(seconds, values) if present.all() else split_runs(seconds[present], values[present])
-    if not runs:
-        remedy = "; pass --ignore_gyroscope to do without it" if quantity == "rotation" else ""
-        raise GaitavError(f"{', '.join(source.labels)} have no samples in a row at 25 Hz or more{remedy}")
+    if quantity != "gravity":
+        present &= _fresh(values)
+    if not present.all():
+        seconds, values = seconds[present], values[present]
+        if step := mean_step(seconds):
+            check_rate(1 / step, f"the new readings of {source.labels[0]}")
+    if not (runs := split_runs(seconds, values)):
+        raise GaitavError(f"too few samples in a row of {', '.join(source.labels)}")
     if (fastest := max(run.rate for run in runs)) > MAX_RATE:  # the filter grows with the rate
         check_rate(fastest, "a part of the clock")
     return runs
+
+
+def _fresh(values: np.ndarray) -> np.ndarray:
+    """False where a logger that writes faster than the sensor measures repeats the last reading.
+
+    A sensor at rest repeats too, but its changes mostly come in a row.
+    """
+    changed = np.append(True, (values[1:] != values[:-1]).any(axis=1))
+    held = np.count_nonzero(changed[1:] & changed[:-1]) < 0.25 * np.count_nonzero(changed)
+    return changed if held else np.ones_like(changed)
 
 
 def _is_constant(axis: np.ndarray) -> bool:

@@ -1,6 +1,7 @@
 """Which columns of which tables may give a recording's acceleration, gravity and rotation, from headers alone."""
 
 import itertools
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -41,18 +42,13 @@ def find_sources(tables: Sequence[Table], hints: Hints) -> Sources:
     sources = [Source(header, triple) for header in headers for triple in header.triples]
     unknown = [source for source in sources if not source.triple.quantity]
     accelerations, gravities, rotations = (_ranked(sources, quantity) for quantity in _QUANTITIES)
-    if (
-        not accelerations
-        and len(unknown) == 1
-        and not (
-            alone
-            and unknown[0].header.given
-            and unknown[0].header.titles[unknown[0].triple.columns[0]].name != "x"
-        )
-    ):
+    if not accelerations and len(unknown) == 1:
         accelerations = [unknown.pop()]  # it must show gravity, which no other sensor does
     if not accelerations:
         raise GaitavError(_why_no_acceleration(headers, alone))
+    accelerations = [source for source in accelerations if source.triple.unit != "counts"]
+    if not accelerations:
+        raise GaitavError("the acceleration is in counts: export calibrated values, in g or m/s^2")
     if hints.ignore_gyroscope:
         rotations = []
     for ranked in (accelerations, gravities, rotations):
@@ -62,7 +58,9 @@ def find_sources(tables: Sequence[Table], hints: Hints) -> Sources:
     if hints.columns and not any(header.given for header in headers):
         notes.append("--columns went unused: the recording names its own columns")
     if not rotations and not hints.ignore_gyroscope:
-        notes += _check_no_gyroscope(headers, accelerations[0], unknown, alone)
+        _check_no_gyroscope(headers, accelerations[0], unknown)
+        if len(unread := _loose_labels(accelerations[0].header, "")) >= 3 and not hints.columns:
+            notes.append(f"no gyroscope was recognised among {', '.join(unread[:9])}: --columns can name one")
     return Sources(accelerations, next(iter(gravities), None), next(iter(rotations), None), notes)
 
 
@@ -127,11 +125,7 @@ def _rivals(ranked: Sequence[Source]) -> tuple[Source, Source] | None:
 
 def _why_no_acceleration(headers: Sequence[Header], alone: bool) -> str:
     if not headers:
-        return (
-            "no rows of numbers, so this is no sensor table"
-            if alone
-            else "holds no table with rows of numbers"
-        )
+        return "holds no sensor table with rows of numbers: if it is a device's own file, export CSV instead"
     if not alone:
         return (
             "no table names an acceleration's x, y and z: name each table for its sensor, such as "
@@ -161,45 +155,31 @@ def _why_several(one: Source, other: Source, rotations: Sequence[Source]) -> str
     )
 
 
-def _check_no_gyroscope(
-    headers: Sequence[Header], acceleration: Source, unknown: Sequence[Source], alone: bool
-) -> list[str]:
-    """Refuses what may be a gyroscope that was not recognised. Columns that are merely unknown get a note."""
+def _check_no_gyroscope(headers: Sequence[Header], acceleration: Source, unknown: Sequence[Source]) -> None:
+    """Refuses what may be a gyroscope that was not recognised."""
     ignore = "to do without, pass --ignore_gyroscope"
     for source in unknown:
-        if not source.header.given:
-            same = alone and source.header is acceleration.header
-            remedy = (
-                f"pass {_columns_flag(acceleration, source)}"
-                if same
-                else "put Gyroscope in their titles or table's name"
-            )
-            place = "" if alone else f" in {source.header.table.name}"
-            raise GaitavError(f"if {', '.join(source.labels)}{place} are a gyroscope's, {remedy}; {ignore}")
-    notes = []
+        labels, remedy = ", ".join(source.labels), f"pass {_columns_flag(acceleration, source)}"
+        if len(headers) > 1:
+            labels, remedy = f"{labels} in {source.header.table.name}", "call them gyr_x, gyr_y and gyr_z"
+        raise GaitavError(f"if {labels} are a gyroscope's, {remedy}; {ignore}")
     for header in headers:
-        used = {
-            *header.clocks,
-            *header.counters,
-            *(column for triple in header.triples for column in triple.columns),
-        }
-        rest = {
-            header.labels[column]: quantity_of(
-                title.name.removesuffix("x").removesuffix("y").removesuffix("z").strip(), title.unit
-            )[0]
-            for column, title in enumerate(header.titles)
-            if column not in used and title.name
-        }
-        loose = [label for label, quantity in rest.items() if quantity == "rotation"]
-        if loose or (not alone and not header.triples and _named_quantity(header.table.name) == "rotation"):
+        loose = _loose_labels(header, "rotation")
+        if loose or (not header.triples and _named_quantity(header.table.name) == "rotation"):
             raise GaitavError(
                 f"the gyroscope's x, y and z are not all named ({', '.join(loose) or header.table.name}): "
-                f"if all three are there, call them gyr_x, gyr_y and gyr_z, in the file or with --columns; {ignore}"
+                f"if all three are there, call them gyr_x, gyr_y and gyr_z; {ignore}"
             )
-        unread = [label for label, quantity in rest.items() if not quantity]
-        if header is acceleration.header and len(unread) >= 3 and not header.given:
-            notes.append(f"no gyroscope was recognised among {', '.join(unread[:9])}: --columns can name one")
-    return notes
+
+
+def _loose_labels(header: Header, quantity: str) -> list[str]:
+    """Of the columns that tell this quantity, or none if it is "", and are neither a clock nor in a triple."""
+    used = {*header.clocks, *header.counters, *(c for triple in header.triples for c in triple.columns)}
+    return [
+        header.labels[column]
+        for column, (name, _, unit) in enumerate(header.titles)
+        if name and column not in used and quantity_of(re.sub(r" ?[xyz]$", "", name), unit)[0] == quantity
+    ]
 
 
 def _columns_flag(acceleration: Source, rotation: Source | None = None) -> str:

@@ -110,7 +110,9 @@ def quantity_of(words: str, unit: str = "") -> tuple[str, int]:
     """The quantity, or "", and the rank of the word that tells it. A unit overrules a word, as in `gx (g)`."""
     by_unit = _QUANTITY_OF_UNIT.get(unit, "")
     for wording, (quantity, pattern) in enumerate(_SENSORS):
-        fits = wording == 0 or by_unit in ("", quantity.replace("gravity", "acceleration"))
+        # A magnetometer's gauss is a G too.
+        other = quantity == "other" and (wording == 0 or unit in ("g", "mg"))
+        fits = other or by_unit in ("", quantity.replace("gravity", "acceleration"))
         if fits and re.search(pattern, words):
             return quantity, wording
     return by_unit, len(_SENSORS)
