@@ -10,7 +10,7 @@ import re
 import warnings
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from gaitav.errors import GaitavError, naming
 
@@ -33,6 +33,7 @@ SIGNATURES = (*ZIP, _GZIP, _PARQUET, _XLS)
 _MAX_WORKBOOK_BYTES = 500_000_000  # unpacked: a full sheet of a dozen columns
 _MAX_CELLS = 20_000_000
 _BATCH_ROWS = 2**14
+_File = Any  # binary, and seekable: on disk, in memory or in a zip
 
 # By its suffixes, a format that is not read, and what to do about it.
 _FOREIGN = {
@@ -110,7 +111,7 @@ def check_packing(archive: zipfile.ZipFile) -> None:
         )
 
 
-def tables_in(name: str, size: int, open_file: Callable[[], IO[bytes]]) -> list[Table]:
+def tables_in(name: str, size: int, open_file: Callable[[], _File]) -> list[Table]:
     """The one table of a file, or a workbook's sheets. The content tells the format."""
     if refusal := foreign_format(name):
         raise GaitavError(refusal)
@@ -144,13 +145,13 @@ def arrow_table(name: str, rows: int, batches: Callable[[], Iterable[Any]]) -> T
     return Table(name, 0, chunks, rows)
 
 
-def _chunks(open_file: Callable[[], IO[bytes]], unpack: Callable[[IO[bytes]], Any]) -> Iterator[bytes]:
+def _chunks(open_file: Callable[[], _File], unpack: Callable[[_File], Any]) -> Iterator[bytes]:
     with open_file() as file, unpack(file) as stream:
         # Little at a time, since a zip's LZMA unpacks all that is read at once.
         yield from iter(lambda: stream.read(2**13), b"")
 
 
-def _parquet_table(name: str, open_file: Callable[[], IO[bytes]]) -> Table:
+def _parquet_table(name: str, open_file: Callable[[], _File]) -> Table:
     import pyarrow.parquet
 
     def batches() -> Iterator[Any]:
@@ -165,7 +166,7 @@ def _parquet_table(name: str, open_file: Callable[[], IO[bytes]]) -> Table:
 _Sheets = Iterator[tuple[str, Iterable[Iterable[Any]]]]
 
 
-def _xlsx_sheets(file: IO[bytes]) -> _Sheets:
+def _xlsx_sheets(file: _File) -> _Sheets:
     import openpyxl
 
     archive = zipfile.ZipFile(file)
@@ -179,7 +180,7 @@ def _xlsx_sheets(file: IO[bytes]) -> _Sheets:
         yield sheet.title, sheet.values
 
 
-def _xls_sheets(file: IO[bytes], size: int) -> _Sheets:
+def _xls_sheets(file: _File, size: int) -> _Sheets:
     import xlrd
 
     _check_workbook(size > _MAX_WORKBOOK_BYTES)

@@ -53,7 +53,10 @@ class _Header(NamedTuple):
 
 
 def decode(content: bytes) -> charset_normalizer.CharsetMatch | None:
-    readings = charset_normalizer.from_bytes(content)
+    # Valid UTF-8 is UTF-8, though a table full of minus signs and units looks like a mess to the detector.
+    readings = charset_normalizer.from_bytes(content, cp_isolation=["utf_8"], threshold=math.inf)
+    if not readings or b"\0" in content[:4]:
+        readings = charset_normalizer.from_bytes(content)
     # A few accents fit many code pages, and Excel's Western one is then the likeliest.
     likely = [each for each in readings if {"utf_8", "utf_16", "cp1252"} & set(each.could_be_from_charset)]
     return likely[0] if likely else readings.best()

@@ -125,14 +125,14 @@ def _guess_tick(clock: Clock, stated_rate: float, given_rate: float) -> float:
     rates = {unit: rate / tick for unit, tick in _TICKS.items()}
     for unit, fitting in rates.items():
         confirmed = 0.8 * given_rate <= fitting <= 1.2 * given_rate
-        if fitting >= _LOWEST and (fitting <= _HIGHEST_GUESS or unit == "s" or confirmed):
+        if _LOWEST <= fitting <= (MAX_RATE if unit == "s" or confirmed else _HIGHEST_GUESS):
             return _TICKS[unit]
         if _HIGHEST_GUESS < fitting <= 3 * _HIGHEST_GUESS:
             raise GaitavError(
                 f"{clock.label} has no unit, and may mean {fitting / 1000:.3g} Hz, which is too slow, "
                 f"or {fitting:.0f} Hz: if it is the latter, pass --rate={fitting:.0f}"
             )
-    unit = min(rates, key=lambda unit: abs(np.log(rates[unit] / MIN_RATE)))
+    unit = min(rates.keys() - {"days"}, key=lambda unit: abs(np.log(rates[unit] / MIN_RATE)))
     check_rate(rates[unit], f"{clock.label}, taken to be in {unit} as its title states no unit")
     return _TICKS[unit]
 

@@ -1,6 +1,8 @@
 """The own formats of Axivity, ActiGraph and GENEActiv loggers, decoded by actfast and pygt3x."""
 
 import importlib.util
+import logging
+import warnings
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -69,11 +71,11 @@ def _by_pygt3x(path: Path) -> tuple[str, dict[str, np.ndarray]]:
     # The reader fills the time in which the device slept, so a small file may hold weeks. Ticks are 100 ns.
     if (info.last_sample_time - info.start_date) / 1e7 * info.sample_rate > MAX_ROWS:
         raise GaitavError(f"past the limit of {MAX_ROWS:,} samples: {_REMEDY}, two days or less at a time")
-    with FileReader(str(path)) as reader:
-        frame = reader.to_pandas()
-    frame = frame[~frame["IdleSleepMode"].astype(bool)]
-    values = frame[["X", "Y", "Z"]].to_numpy()
-    return "Actigraph GT3X", {"time (s)": frame.index.to_numpy()} | _axes("acceleration", values)
+    logging.getLogger("pygt3x").setLevel(logging.CRITICAL)  # it logs a line for each record that it skips
+    with warnings.catch_warnings(action="ignore"), FileReader(str(path)) as reader:
+        awake = reader.acceleration[reader.acceleration[:, 4] == 0]  # time, x, y, z, asleep
+        values = awake[:, 1:4] if reader.nhanes else reader.calibrate_acceleration(awake[:, 1:4])
+    return "Actigraph GT3X", {"time (s)": awake[:, 0]} | _axes("acceleration", values)
 
 
 def _axes(sensor: str, values: np.ndarray) -> dict[str, np.ndarray]:

@@ -173,7 +173,8 @@ def _implied_labels(above: list[str], cells: list[str]) -> list[str]:
     described = [line.strip(" \0,;\t") for line in above if re.search(r"\b[xyz]\W?axis", line, re.IGNORECASE)]
     if clock and len(described) < len(cells) and find_triples(list(map(parse_title, described))):
         return clock + described
-    return [*clock, "x", "y", "z"] if sum(map(bool, cells)) == len(clock) + 3 else []
+    three = sum(map(bool, cells)) == len(clock) + 3
+    return [*clock, "x", "y", "z"] if three and (clock or _stated_rate(above)) else []
 
 
 def _stated_rate(above: list[str]) -> float:

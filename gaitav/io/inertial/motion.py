@@ -22,6 +22,7 @@ from gaitav.io.inertial.units import (
     rotation_unit,
     unit_of_gravity,
 )
+from gaitav.io.inertial.words import TOTAL
 from gaitav.io.limits import FilePath
 from gaitav.io.recordings import SAMPLE_RATE
 
@@ -64,23 +65,32 @@ def read_motion(path: FilePath, hints: Hints | None = None) -> Motion:
     # A damaged file's numbers may overflow; such samples count as missing.
     with open_tables(path) as (export, tables), np.errstate(all="ignore"):
         sources = find_sources(tables, hints)
-        refusal = "no walking: the acceleration never changes"
+        faults, refusal = [], "no walking: the acceleration never changes"
         for attempt in _attempts(sources):
-            sensors = _read(attempt, float(hints.rate), named=len(tables) > 1)
-            if sensors.keys() & {"acceleration", "linear"}:
-                if motion := _combine(export, sensors, hints):
-                    return motion._replace(notes=sources.notes + motion.notes)
-                refusal = _NO_GRAVITY
-        raise GaitavError(refusal)
+            try:
+                sensors = _read(attempt, float(hints.rate), named=len(tables) > 1)
+                if sensors.keys() & {"acceleration", "linear"}:
+                    if motion := _combine(export, sensors, hints):
+                        return motion._replace(notes=sources.notes + motion.notes)
+                    refusal = _NO_GRAVITY
+            except GaitavError as fault:
+                if "gravity" not in attempt:
+                    raise
+                faults.append(str(fault))  # it matters only if the gravity is needed
+        raise GaitavError(faults[0] if faults else refusal)
 
 
 def _attempts(sources: Sources) -> Iterator[dict[str, Source]]:
-    """Apps disagree on whether "acceleration", and even "linear acceleration", holds gravity. So each is tried."""
+    """Apps disagree on whether "acceleration", and even "linear acceleration", holds gravity. So each is tried.
+
+    The sum comes first: a total with gravity added reads 2 g and fails, whereas a linear acceleration alone may
+    read 1 g, when the phone has lost track of which way is up.
+    """
     rotation = {"rotation": sources.rotation} if sources.rotation else {}
     for acceleration in sources.accelerations:
-        yield {"acceleration": acceleration} | rotation
-        if sources.gravity:
+        if sources.gravity and acceleration.triple.variant != TOTAL:
             yield {"linear": acceleration, "gravity": sources.gravity} | rotation
+        yield {"acceleration": acceleration} | rotation
 
 
 def _read(sources: dict[str, Source], given_rate: float, named: bool) -> dict[str, Sensor]:
@@ -153,7 +163,9 @@ def _acceleration_in_g(
     signal = found.pop(quantity)
     signal *= ACCELERATION_UNITS[unit]
     if "linear" in found:
-        signal += found.pop("linear") * ACCELERATION_UNITS[given or stated.get("linear", unit)]
+        # A total in g would hardly change a gravity in m/s^2, so it keeps the unit that it shows.
+        own = stated.get("linear") or unit_of_gravity(gravity_size(found["linear"])) or unit
+        signal += found.pop("linear") * ACCELERATION_UNITS[given or own]
         if unit_of_gravity(gravity_size(signal)) != "g":
             return None
     return signal, unit

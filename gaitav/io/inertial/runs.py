@@ -43,7 +43,7 @@ def split_runs(stamps: np.ndarray, values: np.ndarray) -> list[Run]:
     if not (step := mean_step(stamps)):
         return []
     gap = max(_SHORTEST_GAP, 1.5 * long_step(steps))
-    true = _follows_stamps(steps, values, gap)
+    true = _only_lacks_samples(steps) or _follows_stamps(steps, values, gap)
     if true:
         if steps.min() < 0:
             order = np.argsort(stamps, kind="stable")
@@ -64,6 +64,12 @@ def split_runs(stamps: np.ndarray, values: np.ndarray) -> list[Run]:
 def long_step(steps: np.ndarray) -> float:
     """The longest step that is still usual. Stamps that come in bursts make it far longer than the mean."""
     return float(np.quantile(steps[steps > 0], 0.95, method="lower"))
+
+
+def _only_lacks_samples(steps: np.ndarray) -> bool:
+    """Whether the stamps are even but for lost samples. One that came late would be followed by a short step."""
+    usual = np.median(steps)
+    return bool(usual > 0 and ((np.abs(steps - usual) < 0.02 * usual) | (steps > 1.9 * usual)).all())
 
 
 def _follows_stamps(steps: np.ndarray, values: np.ndarray, gap: float) -> bool:

@@ -175,10 +175,12 @@ def _check_no_gyroscope(headers: Sequence[Header], acceleration: Source, unknown
 def _loose_labels(header: Header, quantity: str) -> list[str]:
     """Of the columns that tell this quantity, or none if it is "", and are neither a clock nor in a triple."""
     used = {*header.clocks, *header.counters, *(c for triple in header.triples for c in triple.columns)}
+    # A letter without an axis, such as a quaternion's w, tells nothing.
     return [
         header.labels[column]
         for column, (name, _, unit) in enumerate(header.titles)
-        if name and column not in used and quantity_of(re.sub(r" ?[xyz]$", "", name), unit)[0] == quantity
+        if name and column not in used
+        if quantity_of(re.sub(r"^\w$|^[gw] (?![xyz\d])| ?[xyz]$", "", name), unit)[0] == quantity
     ]
 
 

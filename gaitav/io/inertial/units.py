@@ -28,7 +28,7 @@ MAX_RADIANS, MIN_DEGREES = 4.0, 7.0
 _FULL_SCALE_RADIANS, _MAX_DEGREES = 35.0, 1000.0
 _BLOCK, _MOMENT = 2 * SAMPLE_RATE, SAMPLE_RATE // 10
 _MOST_BLOCKS = 2000  # are enough to find gravity
-_MOVING = 0.07  # g, root mean square
+_MOVING, _BRISK = 0.07, 0.5  # g, root mean square
 
 
 def gravity_size(values: np.ndarray) -> float:
@@ -71,9 +71,13 @@ def acceleration_unit(size: float, claimed: str) -> str:
 
 
 def rotation_speeds(values: np.ndarray, acceleration: np.ndarray) -> np.ndarray:
-    """The sustained rotation in each block in which the sensor moves. `acceleration` is in g, at the same times."""
-    moving = _sizes(_blocks(acceleration, _BLOCK).std(axis=1)) > _MOVING
-    return np.median(_sizes(_blocks(values, _BLOCK))[moving], axis=1)
+    """The sustained rotation in each block in which the sensor moves. `acceleration` is in g, at the same times.
+
+    A foot turns faster than a trunk, and is shaken more. Its rotation is scaled down to a trunk's by that.
+    """
+    unrest = _sizes(_blocks(acceleration, _BLOCK).std(axis=1))
+    moving = unrest > _MOVING
+    return np.median(_sizes(_blocks(values, _BLOCK))[moving], axis=1) / np.maximum(unrest[moving] / _BRISK, 1)
 
 
 def rotation_unit(values: np.ndarray, acceleration: np.ndarray, stated: str) -> str:
@@ -90,7 +94,7 @@ def rotation_unit(values: np.ndarray, acceleration: np.ndarray, stated: str) -> 
     if not len(speeds):  # nothing will be judged
         return stated or ("deg/s" if np.abs(values).max() > MIN_DEGREES else "rad/s")
     usual, fastest = float(np.median(speeds)), float(speeds.max())
-    reading = f"the gyroscope reads up to {fastest:.3g}"
+    reading = f"the gyroscope keeps up about {fastest:.2g}"
     if fastest > _MAX_DEGREES and not stated:
         raise GaitavError(
             f"{reading}, which fits neither rad/s nor deg/s: export calibrated values, or pass --ignore_gyroscope"

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 __all__ = [
+    "TOTAL",
     "Title",
     "Triple",
     "clock_family",
@@ -65,6 +66,7 @@ _VARIANTS = [
     "uncal|raw",
     "high",
 ]
+TOTAL = 0
 _CLOCK = r"time|stamp|date|elapsed|epoc|clock|zeit|tiempo|时间|時間|\b(t|ts|utc|unix|temps|tempo)\b"
 _BRACKETS = re.compile(r"[(\[]((?:[^()\[\]]|\([^()]*\))*)[)\]]")
 _LONGEST_TITLE = 200
