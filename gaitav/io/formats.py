@@ -121,7 +121,9 @@ def tables_in(name: str, size: int, open_file: Callable[[], _File]) -> list[Tabl
         if signature.startswith((*ZIP, _XLS)):
             with warnings.catch_warnings(action="ignore"):  # of styles, which are not read
                 sheets = _xls_sheets(file, size) if signature == _XLS else _xlsx_sheets(file)
-                return _sheet_tables(sheets)
+                tables = _sheet_tables(sheets)
+            # The file's name may tell the sensor where the only sheet's does not.
+            return [tables[0]._replace(name=f"{tables[0].name} of {name}")] if len(tables) == 1 else tables
     if signature == _PARQUET:
         return [_parquet_table(name, open_file)]
     if signature.startswith(_GZIP):

@@ -255,6 +255,8 @@ ADVISED = {  # a part of the message: the file, and a flag's value that only the
     "no time column tells": (plain(np.arange(800.0), TIME), "100"),
     "tells the rate": (table(PLAIN, ["1.77262E+12"] * 800, ACC, GYRO), "100"),
     "1 Hz, which is too slow, or 1000 Hz": (plain(np.arange(7991) * 1e3, np.arange(7991) / 1e3), ""),
+    "time holds neither numbers nor times": (table(PLAIN, [f"{t} sec" for t in TIME], ACC, GYRO), "100"),
+    "no header names an": ({"walk.csv": WIDE, "readme.txt": "A walk"}, PLAIN),
     "no header names": (WIDE, PLAIN),
     "if this is a sensor table": ("a,b,c,d,e,f,g" + WIDE, PLAIN),
     "7 cells for 6 titles": (table(PLAIN[5:], TIME, ACC, GYRO), PLAIN),
@@ -273,7 +275,7 @@ ADVISED = {  # a part of the message: the file, and a flag's value that only the
 @pytest.mark.parametrize("message", ADVISED)
 def test_the_first_flag_that_a_refusal_names_works(tmp_path, message):
     content, known = ADVISED[message]
-    with pytest.raises(GaitavError, match=f"walk.csv: .*{message}") as refusal:
+    with pytest.raises(GaitavError, match=rf"walk\.\w+: .*{message}") as refusal:
         read_motion(path := save(tmp_path, content))
     flag, value = re.search(r"--(\w+)=?([^\s;]*)", str(refusal.value)).groups()
     parse = {"rate": float, "columns": lambda text: tuple(text.split(","))}.get(flag, str)
@@ -332,6 +334,14 @@ MENDED = {  # a part of the message: the file, and what the user has after doing
     r"line 302, column 1 \(time\): 'oops' is not a time": (
         plain().replace("\n3.000000", "\noops"),
         plain().replace("\n3.000000", "\n"),
+    ),
+    r"line 2, column 1 \(time\): '0 s' is not a time": (plain().replace("\n0.000000", "\n0 s"), plain()),
+    "delete the columns of all but one from a.csv": (
+        {
+            "a.csv": table(f"t,{xyz('l_acc_{}')},{xyz('r_acc_{}')}", TIME, ACC, -ACC),
+            "Gyro.csv": LOGGED["Gyroscope.csv"],
+        },
+        sensor_logger(Accelerometer=ACC, Gyroscope=GYRO),
     ),
     "call them gyr_x, gyr_y and gyr_z": (plain(header=PLAIN[:23] + "gyro1,gyro2,gyro3"), plain()),
     "name them gravity_x": (
@@ -446,6 +456,16 @@ def test_typed_clocks(tmp_path, clock):
     assert_is_the_walk(read_motion(tmp_path / "walk.xlsx"))
 
 
+def test_a_folder_has_a_workbook_for_each_sensor(tmp_path):
+    for name, values in [("Accelerometer", SI), ("Gyroscope", GYRO)]:
+        book = openpyxl.Workbook()
+        for row in [["t", "x", "y", "z"], *np.column_stack([TIME, values]).tolist()]:
+            book.active.append(row)
+        book.save(tmp_path / f"{name}.xlsx")
+    assert is_one_recording(tmp_path)
+    assert_is_the_walk(read_motion(tmp_path))
+
+
 def test_blocks_join_and_count_their_lines(tmp_path, monkeypatch):
     monkeypatch.setattr(numbers, "_BLOCK_LETTERS", 3000)
     assert_is_the_walk(read_motion(save(tmp_path, EXPORTS["day first"])))
@@ -520,9 +540,8 @@ def test_actigraphs_reader_is_quiet_about_a_damaged_file(tmp_path):
     )
     checksum = ~np.bitwise_xor.reduce(np.frombuffer(record, np.uint8))
     content = {"info.txt": "Sample Rate: 30\n", "log.bin": record + checksum.tobytes()}  # no scale
-    with pytest.raises(GaitavError) as refusal:
+    with pytest.raises(GaitavError, match="too few samples"):
         read_motion(save(tmp_path, content).rename(tmp_path / "walk.gt3x"))
-    assert "never changes" in str(refusal.value) or "too few samples" in str(refusal.value)
 
 
 def test_media_are_no_sensor_files(tmp_path):

@@ -1,5 +1,6 @@
 """The numbers of a sensor table, read in blocks of lines by Arrow's CSV reader."""
 
+import bisect
 import contextlib
 import functools
 import io
@@ -59,10 +60,11 @@ def read_numbers(header: Header, readings: Sequence[int]) -> Numbers:
             try:
                 blocks[column].append(_parsed(cells[column], parsers[column]))
             except pa.ArrowInvalid:
-                row = _first_bad(cells[column], parsers[column])
-                # A column that starts with other text is no clock, whatever its title.
-                if column in readings or blocks[column] or row > 0:
-                    faults[column] = _fault(header, first_line, text, column, cells[column][row].as_py())
+                # A column of other text is no clock, whatever its title.
+                middle = cells[column][len(cells[column]) // 2 :][:1]
+                if column in readings or blocks[column] or _parses(middle, parsers[column]):
+                    cell = cells[column][_first_bad(cells[column], parsers[column])].as_py()
+                    faults[column] = _fault(header, first_line, text, column, cell)
                 del blocks[column]
         if not set(readings) & set(blocks):
             raise GaitavError(faults[readings[0]])
@@ -150,16 +152,16 @@ def _floats(cells: pa.Array, kind: pa.DataType) -> np.ndarray:
     return numbers.to_numpy(False) if numbers.null_count else np.from_dlpack(numbers)
 
 
+def _parses(cells: pa.Array, parser: _Parser) -> bool:
+    try:
+        _parsed(cells, parser)
+    except pa.ArrowInvalid:
+        return False
+    return True
+
+
 def _first_bad(cells: pa.Array, parser: _Parser) -> int:
-    low, high = 0, len(cells)
-    while high - low > 1:
-        middle = (low + high) // 2
-        try:
-            _parsed(cells[low:middle], parser)
-            low = middle
-        except pa.ArrowInvalid:
-            high = middle
-    return low
+    return bisect.bisect(range(len(cells)), False, key=lambda last: not _parses(cells[: last + 1], parser))
 
 
 def _fault(header: Header, first_line: int, text: str, column: int, cell: str) -> str:

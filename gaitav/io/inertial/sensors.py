@@ -89,7 +89,9 @@ def _times(header: Header, columns: Sequence[int], numbers: Numbers, given_rate:
         if column in numbers.faults:
             raise GaitavError(numbers.faults[column])
     if not (rate := header.rate or given_rate):
-        raise GaitavError("no time column tells the rate: pass --rate with the samples a second")
+        unread = [header.labels[column] for column in columns if column not in numbers.values]
+        cause = f" ({', '.join(unread)} holds neither numbers nor times)" if unread else ""
+        raise GaitavError(f"no time column tells the rate{cause}: pass --rate with the samples a second")
     counters = [numbers.values[column] for column in (*columns, *header.counters) if column in numbers.values]
     return _Times([], counted_seconds(counters, numbers.rows, rate), "title" if header.rate else "--rate")
 

@@ -37,15 +37,14 @@ class Sources(NamedTuple):
 
 
 def find_sources(tables: Sequence[Table], hints: Hints) -> Sources:
-    alone = len(tables) == 1
-    headers = [header for table in tables if (header := _header(table, hints.columns, alone))]
+    headers = _headers(tables, hints.columns)
     sources = [Source(header, triple) for header in headers for triple in header.triples]
     unknown = [source for source in sources if not source.triple.quantity]
     accelerations, gravities, rotations = (_ranked(sources, quantity) for quantity in _QUANTITIES)
     if not accelerations and len(unknown) == 1:
         accelerations = [unknown.pop()]  # it must show gravity, which no other sensor does
     if not accelerations:
-        raise GaitavError(_why_no_acceleration(headers, alone))
+        raise GaitavError(_why_no_acceleration(headers))
     accelerations = [source for source in accelerations if source.triple.unit != "counts"]
     if not accelerations:
         raise GaitavError("the acceleration is in counts: export calibrated values, in g or m/s^2")
@@ -53,7 +52,7 @@ def find_sources(tables: Sequence[Table], hints: Hints) -> Sources:
         rotations = []
     for ranked in (accelerations, gravities, rotations):
         if rivals := _rivals(ranked):
-            raise GaitavError(_why_several(*rivals, rotations))
+            raise GaitavError(_why_several(*rivals, rotations, alone=len(headers) == 1))
     notes = []
     if hints.columns and not any(header.given for header in headers):
         notes.append("--columns went unused: the recording names its own columns")
@@ -94,15 +93,20 @@ def _named_quantity(table_name: str) -> str:
     return quantity_of(" ".join(words))[0]
 
 
-def _header(table: Table, columns: Sequence[str], alone: bool) -> Header | None:
-    """Among several tables, `columns` serve those that are named for a sensor and do not name their axes."""
-    if alone:
-        return read_header(table, columns)
-    with parsing(table.name):
-        header = read_header(table)
-        if header and not header.triples and columns and _named_quantity(table.name) in _QUANTITIES:
-            return read_header(table, columns)
-        return header
+def _headers(tables: Sequence[Table], columns: Sequence[str]) -> list[Header]:
+    """Of the tables that may hold a sensor. `columns` serve the only one, or else those that name no axes."""
+    if len(tables) == 1:
+        return [header] if (header := read_header(tables[0], columns)) else []
+    headers = []
+    for table in tables:
+        with parsing(table.name):
+            headers += filter(None, [read_header(table)])
+    headers = [h for h in headers if h.triples or _named_quantity(h.table.name) in _QUANTITIES] or headers
+    for number, header in enumerate(headers):
+        if columns and (len(headers) == 1 or not header.triples):
+            with parsing(header.table.name):
+                headers[number] = read_header(header.table, columns) or header
+    return headers
 
 
 def _ranked(sources: Sequence[Source], quantity: str) -> list[Source]:
@@ -123,10 +127,10 @@ def _rivals(ranked: Sequence[Source]) -> tuple[Source, Source] | None:
     return None
 
 
-def _why_no_acceleration(headers: Sequence[Header], alone: bool) -> str:
+def _why_no_acceleration(headers: Sequence[Header]) -> str:
     if not headers:
         return "holds no sensor table with rows of numbers: if it is a device's own file, export CSV instead"
-    if not alone:
+    if len(headers) > 1:
         return (
             "no table names an acceleration's x, y and z: name each table for its sensor, such as "
             "Accelerometer.csv and Gyroscope.csv, and if they lack titles pass, for example, --columns=time,x,y,z"
@@ -141,7 +145,7 @@ def _why_no_acceleration(headers: Sequence[Header], alone: bool) -> str:
     return f"no header names an acceleration's x, y and z: if this is a sensor table, {_NAME_THEM}"
 
 
-def _why_several(one: Source, other: Source, rotations: Sequence[Source]) -> str:
+def _why_several(one: Source, other: Source, rotations: Sequence[Source], alone: bool) -> str:
     if one.header is not other.header:
         return (
             f"holds more than one recording ({one.header.table.name}, {other.header.table.name}): "
@@ -149,9 +153,9 @@ def _why_several(one: Source, other: Source, rotations: Sequence[Source]) -> str
         )
     first = _ranked([Source(one.header, triple) for triple in one.header.triples], "acceleration")
     rotation = [source for source in rotations if source.header is one.header]
-    return (
-        f"several sensors give the {one.triple.quantity} ({one.labels[0]}; {other.labels[0]}): choose one"
-        + (f", such as the first with {_columns_flag(first[0], *rotation[:1])}" if first else "")
+    choice = f"choose one, such as the first with {_columns_flag(first[0], *rotation[:1])}" if first else ""
+    return f"several sensors give the {one.triple.quantity} ({one.labels[0]}; {other.labels[0]}): " + (
+        choice if alone and choice else f"delete the columns of all but one from {one.header.table.name}"
     )
 
 

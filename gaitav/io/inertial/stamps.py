@@ -27,9 +27,9 @@ def stamp_parser(cells: pa.Array) -> Callable[[pa.Array], np.ndarray] | None:
     The parser gives NaN for an empty cell, and raises `pa.ArrowInvalid` for one that is no time.
     """
     first = cells.drop_null()[:1000].to_pylist()
-    if not first or not (time := re.search(_TIME, first[0])):
+    if not first or not (time := re.search(_TIME, first[len(first) // 2])):
         return None
-    if iso := _ISO.fullmatch(first[0]):
+    if iso := _ISO.fullmatch(first[len(first) // 2]):
         return functools.partial(_iso_seconds, zone="UTC" if iso["zone"] else None)
     # After a colon comes a count of milliseconds, whose leading zeros some apps drop.
     counts = [
