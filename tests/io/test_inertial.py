@@ -262,6 +262,7 @@ ADVISED = {  # a part of the message: the file, and a flag's value that only the
     "7 cells for 6 titles": (table(PLAIN[5:], TIME, ACC, GYRO), PLAIN),
     "if this table has it": (table(f"t,{xyz('pos_{}')},{xyz('mag_{}')}", TIME, ACC, GYRO), PLAIN),
     "said to be in m/s": (plain(header=PLAIN.replace("acc_x", "acc_x (m/s^2)")), ""),
+    "in whole degrees, pass --gyro_unit": (table(PLAIN, TIME, ACC, DEGREES.round()), ""),
     "unlike a walk in deg/s": (plain(header=PLAIN.replace("gyr_x", "gyr_x (deg/s)")), ""),
     "unlike a walk in rad/s": (plain(header=PLAIN.replace("gyr_x", "gyr_x (rad/s)"), gyro=180 / np.pi), ""),
     "if spin_x, spin_y, spin_z are a gyroscope's": (plain(header=PLAIN.replace("gyr", "spin")), ""),
@@ -277,7 +278,7 @@ def test_the_first_flag_that_a_refusal_names_works(tmp_path, message):
     content, known = ADVISED[message]
     with pytest.raises(GaitavError, match=rf"walk\.\w+: .*{message}") as refusal:
         read_motion(path := save(tmp_path, content))
-    flag, value = re.search(r"--(\w+)=?([^\s;]*)", str(refusal.value)).groups()
+    flag, value = re.search(r"--(?!ignore)(\w+)=?([^\s;]*)", str(refusal.value)).groups()
     parse = {"rate": float, "columns": lambda text: tuple(text.split(","))}.get(flag, str)
     assert_is_the_walk(read_motion(path, Hints(**{flag: parse(known or value)})))
 
@@ -292,6 +293,7 @@ BAD_GYROSCOPES = {
     "x, y, z in Drehung.csv are a gyroscope's": sensor_logger(Accelerometer=SI, Drehung=GYRO),
     "fits neither rad/s nor deg/s": plain(gyro=1e5),
     "not in rad/s or deg/s": plain(header=PLAIN.replace("gyr_x", "gyr_x (rpm)"), gyro=9.55),
+    "seems to be in counts": table(PLAIN, TIME, ACC, (16.4 * DEGREES).round()),
     "keep the size of gravity": table(
         "t,ax,ay,az,gx,gy,gz", TIME, ACC, ACC / np.linalg.norm(ACC, axis=1)[:, None]
     ),

@@ -57,7 +57,12 @@ def read_sensors(sources: Sequence[Source], given_rate: float) -> list[Sensor]:
             if source.triple.quantity != "rotation":
                 raise
             raise GaitavError(f"{error}; pass --ignore_gyroscope to do without it") from error
-        sensors.append(Sensor(runs, [*labels, *source.labels], source.triple.unit, timed_by))
+        # Gravity shows an accelerometer's counts, but a gyroscope's would pass for deg/s.
+        whole = source.triple.quantity == "rotation" and not np.any(
+            values[:: len(values) // 10**4 + 1] % 1 > 0
+        )
+        unit = source.triple.unit or ("counts" if whole else "")
+        sensors.append(Sensor(runs, [*labels, *source.labels], unit, timed_by))
     return sensors
 
 

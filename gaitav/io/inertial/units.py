@@ -83,7 +83,10 @@ def rotation_speeds(values: np.ndarray, acceleration: np.ndarray) -> np.ndarray:
 def rotation_unit(values: np.ndarray, acceleration: np.ndarray, stated: str) -> str:
     """The stated unit if it makes the sustained rotation human, or else the only one that does."""
     if stated == "counts":
-        raise GaitavError("the gyroscope is not in rad/s or deg/s: convert it, or pass --ignore_gyroscope")
+        raise GaitavError(
+            "the gyroscope seems to be in counts, and not in rad/s or deg/s: export calibrated values, "
+            "or pass --ignore_gyroscope; if it is in whole degrees, pass --gyro_unit=deg/s"
+        )
     stated = stated if stated in ROTATION_UNITS else ""
     if not stated and _is_gravity(values):
         raise GaitavError(
