@@ -9,7 +9,7 @@ import io
 import re
 import warnings
 import zipfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from gaitav.errors import GaitavError, naming
@@ -64,13 +64,18 @@ class _Joined(io.RawIOBase):
     """Chunks as a stream."""
 
     def __init__(self, chunks: Iterator[bytes]) -> None:
-        self._chunks, self._rest = filter(None, chunks), memoryview(b"")
+        self._chunks, self._rest = chunks, memoryview(b"")
 
     def readable(self) -> bool:
         return True
 
+    def close(self) -> None:
+        if isinstance(self._chunks, Generator):  # it holds its file open
+            self._chunks.close()
+        super().close()
+
     def readinto(self, buffer: Any) -> int:
-        rest = self._rest or memoryview(next(self._chunks, b""))
+        rest = self._rest or memoryview(next(filter(None, self._chunks), b""))
         count = min(len(buffer), len(rest))
         buffer[:count], self._rest = rest[:count], rest[count:]
         return count

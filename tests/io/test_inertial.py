@@ -18,6 +18,7 @@ from scipy.interpolate import CubicSpline
 from gaitav.errors import GaitavError
 from gaitav.gait.simulator import simulate_recordings
 from gaitav.io import ou_isir
+from gaitav.io.formats import tables_in
 from gaitav.io.inertial import Hints, is_one_recording, is_sensor_file, numbers, read_motion
 
 NOISY = simulate_recordings(1, seconds=8.0)[0].signal.astype(float)
@@ -500,6 +501,7 @@ REFUSED = {
         np.append(TIME, 20 + np.arange(4000) // 9 * 2e-4),
         *np.split(np.tile(np.roll(WALK, 3, 1), (6, 1)), 2, 1),
     ),
+    "keeps going back": plain(np.tile(np.arange(30) // 5 / 10, 2), np.tile(np.arange(30) / 50, 2)),
     "has no end": gzip.compress(plain().encode() + b"1" * 5_000_000, 1),
     "too large for a workbook": far_cell(),
 }
@@ -525,6 +527,32 @@ def test_another_format_is_named(tmp_path, name, message):
     assert is_sensor_file(tmp_path / name)
     with pytest.raises(GaitavError, match=f"{name}: .*{message}"):
         read_motion(tmp_path / name)
+
+
+def test_a_device_file_without_samples(tmp_path, monkeypatch):
+    empty = {"format": "CWA", "timeseries": {"a": {"datetime": np.empty(0), "acceleration": np.empty(0)}}}
+    monkeypatch.setattr("actfast.read", lambda path: empty)
+    (tmp_path / "walk.cwa").write_bytes(b"MD" + bytes(1022))
+    with pytest.raises(GaitavError, match="no raw acceleration"):
+        read_motion(tmp_path / "walk.cwa")
+
+
+def test_a_decoders_panic_is_a_refusal(tmp_path, monkeypatch):
+    def panic(path):
+        raise BaseException("not a char boundary")  # as Rust's reach Python
+
+    monkeypatch.setattr("actfast.read", panic)
+    (tmp_path / "walk.bin").write_text("Device Identity")
+    with pytest.raises(GaitavError, match=r"walk\.bin: damaged"):
+        read_motion(tmp_path / "walk.bin")
+
+
+def test_a_table_that_is_left_half_read_closes_its_file():
+    files = []
+    (table,) = tables_in("a.csv", 0, lambda: files.append(io.BytesIO(plain().encode())) or files[-1])
+    with table.open() as stream:
+        stream.read(9)
+    assert all(file.closed for file in files)
 
 
 def test_a_device_needs_its_extra(tmp_path, monkeypatch):

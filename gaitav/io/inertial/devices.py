@@ -79,7 +79,10 @@ def _by_pygt3x(path: Path) -> tuple[str, dict[str, np.ndarray]]:
 
 
 def _axes(sensor: str, values: np.ndarray) -> dict[str, np.ndarray]:
-    return {_TITLES[sensor].format(axis): column for axis, column in zip("xyz", values.T, strict=True)}
+    return {
+        _TITLES[sensor].format(axis): column
+        for axis, column in zip("xyz", values.reshape(-1, 3).T, strict=True)
+    }
 
 
 def _check_file(path: Path) -> None:

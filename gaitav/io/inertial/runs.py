@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gaitav.errors import GaitavError
+
 __all__ = ["Run", "long_step", "mean_step", "split_runs"]
 
 _SHORTEST_GAP = 0.055  # s; the step from one sample to the next, as long as 25 Hz allows anyway
@@ -92,4 +94,6 @@ def _evened(stamps: np.ndarray, step: float) -> np.ndarray:
     centres, means = starts + (sizes - 1) / 2, np.add.reduceat(stamps, starts) / sizes
     first, last = (np.diff(means) / np.diff(centres))[[0, -1]]
     ends = [means[0] - first * centres[0]], [means[-1] + last * (rows[-1] - centres[-1])]
+    if (np.diff(means) <= 0).any():
+        raise GaitavError("the clock keeps going back: if recordings were joined, split them")
     return np.interp(rows, [0, *centres, rows[-1]], np.concatenate([ends[0], means, ends[1]]))
