@@ -3,8 +3,15 @@
 import argparse
 
 from gaitav.commands.console import progress_bar
-from gaitav.commands.flags import define_model_flags, define_settings, model_from, settings_from
+from gaitav.commands.flags import (
+    define_model_flags,
+    define_settings,
+    model_from,
+    refuse_unused,
+    settings_from,
+)
 from gaitav.commands.startup import configure_jax
+from gaitav.errors import GaitavError
 from gaitav.io.paths import as_path
 from gaitav.pipeline import Reading, read_manifest
 
@@ -29,6 +36,9 @@ def run(flags: argparse.Namespace) -> int:
     from gaitav.study.scoring import evaluate_model
 
     model, corpus, reading = model_from(flags), read_manifest(flags.manifest), settings_from(flags, Reading)
+    refuse_unused(flags, corpus.recordings)
+    if flags.unseen and model.trained_on is not None:
+        raise GaitavError("--unseen does not apply, as this model knows what it trained on")
     configure_jax()
     results = evaluate_model(
         model, corpus, flags.out_dir, reading, flags.answer_all, flags.unseen, progress_bar

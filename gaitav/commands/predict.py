@@ -5,12 +5,18 @@ import json
 import sys
 from typing import Any
 
-from gaitav.commands.flags import define_model_flags, define_settings, model_from, settings_from
+from gaitav.commands.flags import (
+    define_model_flags,
+    define_settings,
+    model_from,
+    refuse_unused,
+    settings_from,
+)
 from gaitav.commands.startup import configure_jax
 from gaitav.errors import GaitavError
 from gaitav.io.tables import table_text
-from gaitav.pipeline import Prediction, Reading, predict_files, predict_manifest, read_manifest
-from gaitav.pipeline.prediction import answer_columns
+from gaitav.pipeline import Prediction, Reading, predict_manifest, read_manifest
+from gaitav.pipeline.prediction import answer_columns, corpus_of_files
 from gaitav.targets import DEFAULT_TARGETS, Target
 
 __all__ = ["define_flags", "run"]
@@ -31,12 +37,9 @@ def run(flags: argparse.Namespace) -> int:
         raise GaitavError("name either files or --manifest")
     model, reading = model_from(flags), settings_from(flags, Reading)
     configure_jax()
-    if flags.manifest:
-        predictions = predict_manifest(
-            model, read_manifest(flags.manifest, labelled=False), reading, flags.answer_all
-        )
-    else:
-        predictions = predict_files(model, flags.files, reading, flags.answer_all)
+    corpus = read_manifest(flags.manifest, labelled=False) if flags.manifest else corpus_of_files(flags.files)
+    refuse_unused(flags, corpus.recordings)
+    predictions = predict_manifest(model, corpus, reading, flags.answer_all)
     columns, done = _columns(model.targets), list[Prediction]()
     for prediction in predictions:
         if flags.format == "csv":  # row by row, so that an interrupted batch keeps its answers

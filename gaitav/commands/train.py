@@ -4,7 +4,7 @@ import argparse
 import sys
 
 from gaitav.commands.console import progress_bar
-from gaitav.commands.flags import define_settings, settings_from
+from gaitav.commands.flags import define_settings, refuse_unused, settings_from
 from gaitav.commands.startup import configure_jax
 from gaitav.errors import GaitavError
 from gaitav.io.cache import forget_manifests
@@ -33,8 +33,9 @@ def run(flags: argparse.Namespace) -> int:
 
     training, reading, out = settings_from(flags, Training), settings_from(flags, Reading), as_path(flags.out)
     configure_jax()
+    refuse_unused(flags, (data := _data(flags)).recordings)
     model = train_model(
-        _data(flags), training, reading, progress_bar, lambda text: print(text, file=sys.stderr), out=out
+        data, training, reading, progress_bar, lambda text: print(text, file=sys.stderr), out=out
     )
     print(card_summary(model.card), f"Model: {out}\nCard: {out / CARD_FILE}", sep="\n\n")
     return 0

@@ -27,7 +27,7 @@ class Recipe:
     window: int = setting(100, "Samples in a window, at 100 Hz.", 1, 10**5)
     window_stride: int = setting(25, "Samples from one window's start to the next.", 1, 10**5)
     epochs: int = setting(5, "Passes over a split's training windows.", 1, 10**4)
-    batch_size: int = setting(25, "Windows in a step.", 1, 10**5)
+    batch_size: int = setting(25, "Windows in a step.", 1, 4096)
     learning_rate: float = setting(1e-3, "Adam's first learning rate.", 0, float(np.finfo(np.float32).max))
     decay_rate: float = setting(0.96, "What the learning rate is multiplied by every decay_steps.", 0, 1)
     decay_steps: int = setting(10_000, "Steps between decays of the learning rate.", 1, 10**9)

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
-from gaitav.errors import GaitavError, naming
+from gaitav.errors import GaitavError
 from gaitav.evaluation.predictions import group_means
 from gaitav.gait.body_frame import Walk, body_walk, plain_walk
 from gaitav.gait.walk_learner import standardised
 from gaitav.gait.walk_network import WalkNetwork, WalkSizes, symmetric_logits
 from gaitav.gait.windows import Windows, in_blocks, sliding_windows
+from gaitav.io.inertial import check_walk
 from gaitav.io.recordings import SAMPLE_RATE
 from gaitav.methods.base import Answers, no_answers
 from gaitav.spans import spread
@@ -48,11 +49,17 @@ class Walker(NamedTuple):
     def channels(self) -> tuple[int, ...]:
         return (len(self.settings["mean"]),) if "mean" in self.settings else (3, 6)
 
+    def _takes(self, walk: np.ndarray) -> bool:
+        try:
+            if "mean" not in self.settings:
+                check_walk(walk)
+        except GaitavError:
+            return False
+        return walk.shape[1] in self.channels and len(walk) >= SAMPLE_RATE
+
     def answer(self, inputs: Sequence[Sequence[np.ndarray]]) -> Answers:
-        """For each recording's walks. One with other channels than training's gets no answer."""
-        fitting = [
-            (row, walk) for row, each in enumerate(inputs) for walk in each if walk.shape[1] in self.channels
-        ]
+        """For each recording's walks. One with other channels or units than training's gets no answer."""
+        fitting = [(row, walk) for row, each in enumerate(inputs) for walk in each if self._takes(walk)]
         if not fitting:
             return no_answers(self.targets, len(inputs))
         owners, walks = zip(*fitting, strict=True)
@@ -98,9 +105,10 @@ def walk_answers(walker: Walker, signals: Sequence[np.ndarray], most_windows: in
 def check_walks(signals: Sequence[np.ndarray], advice: str = "") -> None:
     """Arrays in other units, or in another order, would be answered at chance."""
     for number, signal in enumerate(signals):
-        with naming(f"walk {number}"):
-            if not np.isfinite(signal).all():
-                raise GaitavError("must be finite")
+        try:
+            check_walk(signal)
+        except GaitavError as error:
+            raise GaitavError(f"walk {number}: {error}{advice}") from error
 
 
 def walk_predictions(answers: Answers) -> WalkPredictions:

@@ -1,16 +1,17 @@
 """Which input of a recording gives which modality."""
 
 import importlib
+from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from gaitav.errors import GaitavError
-from gaitav.io.inertial.members import TABLE_SUFFIXES, is_bundle
+from gaitav.io.inertial import is_one_recording, is_sensor_file
 from gaitav.io.media import is_image, track_kinds
 from gaitav.io.recordings import Recording
 
-__all__ = ["MODALITIES", "modalities_of", "modality_module", "sources_of"]
+__all__ = ["MODALITIES", "files_in", "modalities_of", "modality_module", "sources_of"]
 
 MODALITIES = ("gait", "voice", "face")
 _TRACKS = {"voice": "audio", "face": "video"}
@@ -26,22 +27,27 @@ def modality_module(modality: str) -> ModuleType:
 
 
 def modalities_of(path: Path) -> list[str]:
-    """What a file holds. Only a table is told by its name, and only if that ends in .csv, .tsv or .txt."""
-    if is_bundle(path) or path.suffix.lower() in TABLE_SUFFIXES:
+    if is_sensor_file(path):
         return ["gait"]
     if is_image(path):
         return ["face"]
-    try:
-        tracks = track_kinds(path)
-    except GaitavError:
-        with path.open("rb") as file:
-            head = file.read(4096)
-        if b"\n" in head and b"\0" not in head:
-            return ["gait"]
-        raise
+    tracks = track_kinds(path)
     if not tracks:
         raise GaitavError(f"{path}: the file has no audio or video track")
     return [modality for modality, track in _TRACKS.items() if track in tracks]
+
+
+def files_in(name: str) -> Iterator[str]:
+    """The name itself, or for a folder that is not one sensor export, those in it and below it, but for hidden ones."""
+    path = Path(name)
+    try:
+        inside = sorted(path.glob("[!.]*")) if path.is_dir() and not is_one_recording(path) else []
+    except OSError:  # reading it will name the fault
+        inside = []
+    if not inside:
+        yield name
+    for each in inside:
+        yield from [str(each)] if each.is_symlink() else files_in(str(each))  # a link may lead in a circle
 
 
 def sources_of(recording: Recording) -> tuple[dict[str, Any], str]:

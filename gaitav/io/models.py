@@ -176,9 +176,7 @@ def _read_index(folder: AnyPath) -> dict[str, Any]:
 
             cause = (error.strerror or "missing or forbidden") if isinstance(error, OSError) else "damaged"
             if (folder / SETTINGS_FILE).exists():
-                raise GaitavError(
-                    f"{folder} is an experiment's run, not a model: gaitav train writes one"
-                ) from error
+                raise GaitavError(f"{folder} is an experiment's run, not a folder for one model") from error
             raise GaitavError(f"{folder} is not a gaitav model ({_INDEX_FILE}: {cause})") from error
     if not isinstance(index, dict) or index.get("kind") != _KIND:
         raise GaitavError(f"{folder} is not a gaitav model ({_INDEX_FILE} is another program's)")

@@ -60,6 +60,7 @@ def _gait(path: Path, reading: Reading) -> _Part:
         + ("" if "rotation" in motion.units else "; no gyroscope"),
         "Rate": ", ".join(f"{quantity} {rate:.4g} Hz" for quantity, rate in motion.rates.items()),
         "Length": f"{sum(stretch.seconds for stretch in motion.stretches):.1f} s",
+        **({"Notes": "; ".join(motion.notes)} if motion.notes else {}),
         "Gaps": _listed(gaps),
         "Walking used": str(refusal or _listed(used)),
         "Not walking": ", ".join(f"{seconds:.1f} s {reason}" for reason, seconds in others.items()) or "none",

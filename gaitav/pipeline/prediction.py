@@ -9,16 +9,19 @@ import numpy as np
 from gaitav.errors import GaitavError
 from gaitav.evaluation.metrics import decide
 from gaitav.inputs.reading import Reading
+from gaitav.inputs.sources import files_in
 from gaitav.io.limits import FilePath
 from gaitav.io.recordings import Corpus, Recording, Subject
 from gaitav.methods.answering import Answered, answer_recordings
 from gaitav.methods.model import Model
 from gaitav.targets import DEFAULT_TARGETS, Target
 
-__all__ = ["Prediction", "answer_columns", "predict_files", "predict_manifest"]
+__all__ = ["Prediction", "answer_columns", "corpus_of_files", "predict_files", "predict_manifest"]
 
 _SYNTHETIC = "the model was trained on SYNTHETIC data, and describes no real people"
-_UNFIT = {"gait": "the walk is too short for the model, or has other channels than its training walks"}
+_UNFIT = {
+    "gait": "the walk is too short for the model, or has other channels or units than its training walks"
+}
 
 
 class Prediction(NamedTuple):
@@ -49,17 +52,18 @@ def answer_columns(target: Target) -> list[str]:
 def predict_files(
     model: Model, files: Iterable[FilePath], reading: Reading | None = None, answer_all: bool = False
 ) -> Iterator[Prediction]:
-    """One answer for each file, in order. A video's voice and face are fused. A bad file raises nothing.
+    """One answer for each file, in order, also in a folder. A video's voice and face are fused. A bad file raises nothing.
 
     `answer_all` also answers the targets on which the model did not beat its baseline.
     """
     if isinstance(files, str | Path):
         raise GaitavError(f"files must be a list, such as [{str(files)!r}]")
-    recordings = (Recording(str(file), Subject(""), inputs={"file": Path(file)}) for file in files)
-    return (
-        _prediction(model, each, answer_all)
-        for each in answer_recordings(model, recordings, reading, answer_all)
-    )
+    return predict_manifest(model, corpus_of_files(files), reading, answer_all)
+
+
+def corpus_of_files(files: Iterable[FilePath]) -> Corpus:
+    names, nobody = (name for file in files for name in files_in(str(file))), Subject("")
+    return Corpus("files", [Recording(name, nobody, inputs={"file": Path(name)}) for name in names])
 
 
 def predict_manifest(
