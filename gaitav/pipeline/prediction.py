@@ -52,7 +52,7 @@ def answer_columns(target: Target) -> list[str]:
 def predict_files(
     model: Model, files: Iterable[FilePath], reading: Reading | None = None, answer_all: bool = False
 ) -> Iterator[Prediction]:
-    """One answer for each file, in order, also in a folder. A video's voice and face are fused. A bad file raises nothing.
+    """An answer for each file, also in a folder. A video's voice and face are fused. A bad file raises nothing.
 
     `answer_all` also answers the targets on which the model did not beat its baseline.
     """
