@@ -12,6 +12,7 @@ PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
     ("page", "name", "shape"),
     [
         ("tutorial", "answer", (3, 1)),
+        ("studies", "walks", (32, 350)),
         ("gait", "logits", (1, 2)),
         ("speech", "voiced", (98, 38)),
         ("sweeps", "ranked", (3, 8)),
