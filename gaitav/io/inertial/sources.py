@@ -97,7 +97,7 @@ def _headers(tables: Sequence[Table], columns: Sequence[str]) -> list[Header]:
     """Of the tables that may hold a sensor. `columns` serve the only one, or else those that name no axes."""
     if len(tables) == 1:
         return [header] if (header := read_header(tables[0], columns)) else []
-    headers = []
+    headers: list[Header] = []
     for table in tables:
         with parsing(table.name):
             headers += filter(None, [read_header(table)])
