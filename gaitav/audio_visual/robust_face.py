@@ -13,7 +13,7 @@ from gaitav.vision.detect import detect_face
 from gaitav.vision.gradients import blur, oriented_gradients
 from gaitav.vision.patches import cut_patch
 
-__all__ = ["FACE_QUALITY", "HEAD_SHAPE", "crop_head", "face_evidence", "find_heads"]
+__all__ = ["FACE_QUALITY", "HEAD_EYES", "HEAD_SHAPE", "crop_head", "face_evidence", "find_heads"]
 
 HEAD_SHAPE = (112, 96)
 """Rows and columns: 3.5 by 3 eye distances, with the hairline, ears, jaw and neck."""
@@ -24,6 +24,9 @@ Head = Float32[np.ndarray, "112 96"]
 
 _EYE_DISTANCE = 32
 _BETWEEN_EYES = complex((HEAD_SHAPE[1] - 1) / 2, 40)
+HEAD_EYES = np.array(
+    [[_BETWEEN_EYES.real + side * _EYE_DISTANCE / 2, _BETWEEN_EYES.imag] for side in (-1, 1)]
+)
 _FACE = np.s_[28:88, 24:72]
 _DARK = 0.05
 
