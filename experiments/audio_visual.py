@@ -15,6 +15,7 @@ from gaitav.audio_visual.config import Config
 from gaitav.audio_visual.experiment import plan_experiment, run_experiment
 from gaitav.audio_visual.report import summary_tables
 from gaitav.errors import GaitavError
+from gaitav.io.cache import forget_manifests
 from gaitav.io.manifest import read_manifest
 from gaitav.io.paths import as_path
 from gaitav.io.recordings import Corpus
@@ -38,6 +39,7 @@ def define_flags() -> None:
 def load_corpus() -> Corpus:
     if FLAGS.manifest is not None:
         cli.refuse_flags(["dataset", "data_dir", "synthetic_subjects", "synthetic_seed"], "a manifest")
+        forget_manifests()
         return read_manifest(FLAGS.manifest)
     if FLAGS.dataset in CORPORA:
         cli.refuse_flags(["synthetic_subjects", "synthetic_seed"], f"the data set {FLAGS.dataset}")

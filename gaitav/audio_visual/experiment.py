@@ -12,6 +12,7 @@ from gaitav.audio_visual.conditions import Simulation, load_simulation
 from gaitav.audio_visual.config import Config
 from gaitav.audio_visual.features import compute_features
 from gaitav.audio_visual.findings import check_findings
+from gaitav.audio_visual.models import write_models
 from gaitav.audio_visual.noise_sweep import sweep_noise
 from gaitav.audio_visual.predict import Outcome, predict_draw
 from gaitav.audio_visual.protocol import ROLES, Draw, check_corpus, conditions_of, draw_subjects
@@ -133,6 +134,7 @@ def run_experiment(
         write_table(out_dir / "splits.csv", SPLIT_COLUMNS, roles)
         table = {key: files._replace(extra={}) for key, files in all_draws(outcomes).items()}
         write_predictions(out_dir / "predictions.csv", table, _LEFT_OUT)
+        write_models(out_dir, corpus, features, outcomes, table)
         write_report(out_dir, build_report(results, _face_pictures(outcomes[0])))
         write_results(out_dir, results)  # last, since it marks a finished run
     return results

@@ -49,6 +49,8 @@ class Features(NamedTuple):
     """How many images each recording has, with a face or without."""
     prepared: Mapping[str, Sequence[Any]] = {}
     """For each of `METHODS`, what its `prepare` gives, or None where there is nothing to judge."""
+    digests: Mapping[str, Sequence[int]] = {}
+    """By a recording's name, those that a copy of it shares."""
 
     @property
     def conditions(self) -> list[str]:
@@ -180,4 +182,5 @@ def compute_features(
     columns = {name: [row[name] for rows in twins for row in rows] for name in twins[0][0]}
     blocks = {name: np.stack(columns[name]) for name in names if name not in METHODS}
     of_methods = {name: columns[name] for name in names if name in METHODS}
-    return Features(columns["recording"], blocks, np.array(columns["images"]), of_methods)
+    by_name = {recording.name: each for recording, each in zip(recordings, digests, strict=True)}
+    return Features(columns["recording"], blocks, np.array(columns["images"]), of_methods, by_name)

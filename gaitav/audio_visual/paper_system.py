@@ -42,6 +42,9 @@ class PaperSystem(SimpleMethod):
     def describe(self) -> dict[str, Any]:
         return {"name": self.system}
 
+    def learns(self, target: Target) -> bool:
+        return len(target.classes) == 2
+
     def prepare(self, content: Any) -> np.ndarray:
         """A row for each voiced frame or face."""
         if self.modality == "face":

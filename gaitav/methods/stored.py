@@ -80,7 +80,7 @@ def load_model(folder: AnyPath | str, split: int | None = None, allow_import: Co
             return format1.model_of_run(folder, results, int(split or 0), module_builder(allowed))
         if not split_folder(folder, split or 0).exists():
             raise GaitavError(
-                f"{folder} holds no model, as its method is code, which a stored model never holds"
+                f"{folder} holds no model: a run keeps those of best, fast, sun, robust and Flax modules only"
             )
         folder = split_folder(folder, split or 0)
     elif split is not None:

@@ -84,7 +84,7 @@ def _notes(card: Card) -> Iterator[str]:
         weights = ", ".join(f"{name} {weight:g}" for name, weight in card["weights"][target].items())
         if len(card["weights"][target]) > 1 and target not in card["expected"].get("fusion", {}):
             yield f"The fusion for {target} is untuned and unmeasured, as no held-out subjects have several modalities."
-        elif len(card["weights"][target]) > 1 and classes:
+        elif len(card["weights"][target]) > 1 and classes and card["split"] is None:
             yield f"The fusion for {target} is tuned on held-out subjects: {weights}."
 
 

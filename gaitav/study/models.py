@@ -9,12 +9,13 @@ import numpy as np
 from gaitav import __version__
 from gaitav.evaluation.predictions import Predictions
 from gaitav.evaluation.summary import group_errors, summarise_predictions
-from gaitav.io.recordings import Subject
+from gaitav.io.recordings import Corpus, Subject
 from gaitav.methods.model import Model, Part
 from gaitav.study.fits import EVERYONE, Result
 from gaitav.study.plan import Experiment, Plan
+from gaitav.targets import Target
 
-__all__ = ["answering", "expectation", "split_model"]
+__all__ = ["answering", "expectation", "new_card", "split_model"]
 
 _FEWEST = 5  # subjects of a group; the figure of fewer says nothing, but about those very people
 
@@ -37,6 +38,37 @@ def answering(experiments: Sequence[Experiment]) -> dict[str, Experiment]:
     return chosen
 
 
+def new_card(
+    corpus: Corpus,
+    fingerprint: str,
+    method: str,
+    split: int,
+    weights: Mapping[Target, Mapping[str, float]],
+    expected: Mapping[str, Mapping[str, Any]],
+) -> dict[str, Any]:
+    """`weights` has the modalities that learned each target, and `expected` an `expectation` by system and target."""
+    withheld: dict[str, list[str]] = {modality: [] for each in weights.values() for modality in each}
+    for (name, *_), modalities in weights.items():
+        for modality in modalities:
+            figures = expected.get(modality, {}).get(name)
+            withheld[modality] += (
+                [] if figures and figures["scores"]["recording"]["beats_baseline"] else [name]
+            )
+    return {
+        "gaitav": __version__,
+        "data": corpus.description,
+        "synthetic": corpus.synthetic,
+        "fingerprint": fingerprint,
+        "method": method,
+        "split": None if split == EVERYONE else split,
+        "targets": list(weights),
+        "weights": {target.name: each for target, each in weights.items()},
+        "withheld": withheld,
+        "expected": expected,
+        "notes": [],
+    }
+
+
 def split_model(
     plan: Plan,
     split: int,
@@ -44,7 +76,7 @@ def split_model(
     expected: Mapping[str, Mapping[str, Any]],
     notes: Sequence[str] = (),
 ) -> Model:
-    """`results` are by experiment, and `expected` has an `expectation` by system and target."""
+    """`results` are by experiment."""
     chosen = answering([experiment for experiment in plan.experiments if experiment.name in results])
 
     def parts(modality: str) -> list[Part]:
@@ -59,33 +91,11 @@ def split_model(
                 found.append(Part(fit.system(), targets, tuple(names)))
         return found
 
-    def beaten(modality: str, target: str) -> bool:
-        return (
-            target in expected.get(modality, {})
-            and expected[modality][target]["scores"]["recording"]["beats_baseline"]
-        )
-
-    card = {
-        "gaitav": __version__,
-        "data": plan.corpus.description,
-        "synthetic": plan.corpus.synthetic,
-        "fingerprint": plan.identity["data_fingerprint"],
-        "method": plan.title,
-        "split": None if split == EVERYONE else split,
-        "targets": [experiment.target for experiment in chosen.values()],
-        "weights": {target: results[experiment.name].weights for target, experiment in chosen.items()},
-        "withheld": {
-            modality: [
-                t
-                for t, each in chosen.items()
-                if modality in results[each.name].fits and not beaten(modality, t)
-            ]
-            for modality in plan.targets
-        },
+    weights = {each.target: results[each.name].weights for each in chosen.values()}
+    card = new_card(plan.corpus, plan.identity["data_fingerprint"], plan.title, split, weights, expected) | {
         "medians": {
             name: _median(results[each.name]) for name, each in chosen.items() if not each.target.classes
         },
-        "expected": expected,
         "notes": list(notes),
         "unstorable": ", ".join(method.name for method in plan.methods if not method.storable),
     }

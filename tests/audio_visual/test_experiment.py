@@ -7,6 +7,7 @@ from collections import defaultdict
 import numpy as np
 import pytest
 
+import gaitav
 from gaitav import audio
 from gaitav.audio.synthetic import Voice, speak
 from gaitav.audio_visual.config import Config
@@ -17,6 +18,7 @@ from gaitav.audio_visual.systems import SYSTEMS, needed_blocks
 from gaitav.errors import GaitavError
 from gaitav.inputs.reading import Reading
 from gaitav.inputs.takes import read_take
+from gaitav.io.outcomes import read_run
 from gaitav.io.recordings import Recording, Subject
 from gaitav.report.tables import as_text
 from gaitav.vision.synthetic import draw_looks, photograph
@@ -145,3 +147,24 @@ def test_the_command_runs_from_any_folder(tmp_path):
     assert report.is_file()
     stored = report.with_name("flags.txt").read_text().splitlines()
     assert {*command[3:], "--split_seeds=1", "--svm_costs=0.1,1.0,10.0", "--noise_files="} < set(stored)
+
+
+def test_a_draws_model_answers_as_the_run_did_and_knows_its_training_takes(run):
+    corpus, folder, _ = run
+    tested, model = (
+        read_run(folder).table["robust_face", "controlled", "unknown"],
+        gaitav.load_model(folder, 4),
+    )
+    names = tested.recording[tested.split == 4].tolist()
+    faces = [
+        Recording(r.name, r.subject, inputs={"face": r.inputs["face"]})
+        for r in corpus.recordings
+        if r.name in names
+    ]
+    given = [
+        each.p_male
+        for each in gaitav.predict_manifest(model, corpus._replace(recordings=faces), answer_all=True)
+    ]
+    np.testing.assert_allclose(given, tested.answers[tested.split == 4, 1], atol=1e-5)
+    with pytest.raises(GaitavError, match="the model trained on"):
+        gaitav.evaluate(model, corpus)
