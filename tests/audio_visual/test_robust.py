@@ -199,7 +199,7 @@ def test_a_large_corpus_is_cut_to_many_subjects_of_both_genders():
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda model: fit_voice([0 * TIME] * 8, MALE, range(8)), "voiced speech .* 0 female and 0 male"),
+        (lambda model: fit_voice([0 * TIME] * 8, MALE, range(8)), "voiced speech .* from 0 and 0"),
         (lambda model: fit_face([[]] * 8, MALE, range(7)), "8 files need as many"),
         (lambda model: fit_face([[]] * 2, ["f", "m"], range(2)), "labels must be"),
         (lambda model: fit_face([[]] * 2, [0, 1], ["a", "a"]), "subject a is both"),
