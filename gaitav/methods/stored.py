@@ -33,7 +33,13 @@ _OWN_MODULE = "gaitav.gait.sun:SunNetwork"
 
 
 class _Classes(dict):
-    def __missing__(self, name: str) -> type:
+    def __init__(self, allowed: Collection[str] = (), **others: Any) -> None:
+        super().__init__(others)
+        self.allowed = allowed
+
+    def __missing__(self, name: str) -> Any:
+        if name == "Plugin":
+            return module_builder(self.allowed)
         return getattr(importlib.import_module(_CLASSES[name]), name)
 
 
@@ -92,7 +98,7 @@ def load_model(folder: AnyPath | str, split: int | None = None, allow_import: Co
         return format1.model_of_folder(folder, card, builders, _Classes)
     for name in card["imports"]:
         _check_allowed(name, allowed)
-    classes = _Classes(Plugin=module_builder(allowed))
+    classes = _Classes(allowed)
     systems = {name: functools.cache(functools.partial(builders[name], classes)) for name in builders}
     trained_on = systems.pop("trained_on")()
     return Model(card, systems, trained_on)
