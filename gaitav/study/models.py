@@ -83,7 +83,11 @@ def split_model(
             for modality in plan.targets
         },
         "medians": {
-            name: _median(results[each.name]) for name, each in chosen.items() if not each.target.classes
+            name: float(view.baseline[0])
+            for name, each in chosen.items()
+            for views in results[each.name].scored.values()
+            for view in views.values()
+            if not each.target.classes and len(view.baseline)
         },
         "expected": expected,
         "notes": list(notes),
@@ -98,7 +102,3 @@ def split_model(
     ]
     systems = {modality: functools.cache(functools.partial(parts, modality)) for modality in plan.targets}
     return Model(card, systems, np.unique(np.array(digests, np.int64)))
-
-
-def _median(result: Result) -> float:
-    return float(next(view.baseline[0] for views in result.scored.values() for view in views.values()))
