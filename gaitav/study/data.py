@@ -124,9 +124,10 @@ def read_data(
     subjects = [recording.subject for recording in given]
     labelled: Any = ~np.isnan([target.values(subjects) for target in targets]).all(axis=0)
     rows, excluded = {}, dict(corpus.excluded)
-    unusable: dict[str, list[str]] = defaultdict(
-        list, gait=[f"{name}: {why}" for name, why in excluded.items()]
-    )
+    unusable: dict[str, list[str]] = defaultdict(list)
+    unusable["gait" if any(each.modality == "gait" for each in methods) else "file"] = [
+        f"{name}: {why}" for name, why in excluded.items() if not why.startswith("unlabelled")
+    ]
     usable, remarks = Counter[str](), []
     with progress("Reading", "recording") as on_progress:
         for place, recording in enumerate(given):
@@ -211,7 +212,9 @@ def _cause(recording: Recording, message: str) -> str:
 def _refuse_unusable(unusable: Mapping[str, Sequence[str]], usable: Mapping[str, int], share: float) -> None:
     for modality, messages in unusable.items():
         if len(messages) > share * (total := len(messages) + usable[modality]):
+            causes = Counter(message.partition(": ")[2].partition(":")[0] for message in messages)
+            counted = ", ".join(f"{count} {cause}" for cause, count in causes.most_common(3))
             raise GaitavError(
-                f"{len(messages)} of {total} recordings{f' for {modality}' * (modality != 'file')} are unusable, and "
-                f"--max_excluded_share allows {share:.0%}. The first: {'; '.join(messages[:3])}"
+                f"{len(messages)} of {total} recordings{f' for {modality}' * (modality != 'file')} are unusable "
+                f"({counted}), and --max_excluded_share allows {share:.0%}. The first: {'; '.join(messages[:3])}"
             )
