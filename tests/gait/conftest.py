@@ -1,5 +1,6 @@
 import functools
 import re
+from dataclasses import replace
 
 import jax
 import numpy as np
@@ -9,9 +10,9 @@ from gaitav.gait.classifier import Recipe
 from gaitav.gait.per_experiment import PerExperiment
 from gaitav.gait.simulator import simulate_recordings
 from gaitav.gait.sun import SunNetwork, SunSizes
-from gaitav.training.steps import init_state, train_steps
 from gaitav.io.recordings import Corpus
 from gaitav.parallel import map_runs, run_mesh, stack_runs
+from gaitav.training.steps import init_state, train_steps
 
 
 @pytest.fixture(scope="session")
@@ -19,7 +20,7 @@ def corpus():
     """Walks of uneven length, so that splits differ in size."""
     random = np.random.default_rng(0)
     walks = [
-        each._replace(signal=each.signal[: random.integers(150, 350)]) for each in simulate_recordings(40)
+        replace(each, signal=each.signal[: random.integers(150, 350)]) for each in simulate_recordings(40)
     ]
     return Corpus("SYNTHETIC walks", walks, synthetic=True)
 
@@ -27,6 +28,12 @@ def corpus():
 @pytest.fixture(scope="session")
 def small_method():
     return PerExperiment(SunNetwork(SunSizes((8, 8), (5, 2), (2, 1), (2, 2), (3, 2), 8)), Recipe(epochs=2))
+
+
+@pytest.fixture
+def no_report(monkeypatch):
+    """Plots take seconds."""
+    monkeypatch.setattr("gaitav.study.run.write_report", lambda *arguments: None)
 
 
 @pytest.fixture

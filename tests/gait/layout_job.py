@@ -16,8 +16,9 @@ from gaitav.gait.per_experiment import PerExperiment
 from gaitav.gait.protocol import Protocol
 from gaitav.gait.simulator import simulate_recordings
 from gaitav.gait.sun import SunNetwork, SunSizes
-from gaitav.training.waves import Execution
 from gaitav.io.recordings import Corpus
+from gaitav.study import run
+from gaitav.training.waves import Execution
 
 
 def plan():
@@ -38,7 +39,7 @@ if __name__ == "__main__":
     jax.config.update("jax_num_cpu_devices", int(devices))
     if cluster:
         join_cluster(Cluster(f"127.0.0.1:{cluster[0]}", 2, int(cluster[1]), heartbeat_seconds=5))
-    experiment.write_report = lambda *arguments: print("report", flush=True)  # plots take seconds
+    run.write_report = lambda *arguments: print("report", flush=True)  # plots take seconds
     print(experiment.run_experiment(plan(), folder)["training"], flush=True)
     if cluster:
         experiment.run_experiment(plan(), f"{folder}_cut", None, Execution(0, 0.0), kill_process_1)

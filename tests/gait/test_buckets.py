@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 
 from gaitav.errors import GaitavError
+from gaitav.evaluation.summary import row_scores
 from gaitav.gait.classifier import Recipe
 from gaitav.gait.experiment import plan_experiment, run_experiment
 from gaitav.gait.per_experiment import PerExperiment
@@ -88,17 +89,16 @@ def folder(monkeypatch):
 
 def test_a_run_goes_to_a_bucket_and_is_read_back(folder, corpus, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    plan = plan_experiment(corpus, [0], PerExperiment(Spread(), Recipe(epochs=1)), Protocol(("age_all",)))
+    protocol = Protocol(("age_all",))
+    plan = plan_experiment(corpus, [0], PerExperiment(Spread(), Recipe(epochs=1)), protocol)
     results = run_experiment(plan, "gs://bucket/run", flag_file="--epochs=1\n")
     assert not list(tmp_path.iterdir())
     assert {"report.html", "flags.txt", "figures"} < {path.name for path in folder.iterdir()}
     assert not list(folder.glob(".lock*"))
-    scores = [judged.score for judged in read_run("gs://bucket/run").judged["age_all",].values()]
+    scores = row_scores(read_run("gs://bucket/run").table["age_all",], "accuracy")
     assert np.mean(scores) == results["experiments"]["age_all"]["test"]["recording"]["accuracy"]["mean"]
     assert "params" in load_checkpoint("gs://bucket/run/networks/age_all/split_0/final")["variables"]
-    assert (
-        plan_experiment(corpus, None, plan.method, plan.protocol, folder / "splits.csv").splits == plan.splits
-    )
+    assert plan_experiment(corpus, None, *plan.methods, protocol, folder / "splits.csv").splits == plan.splits
     with pytest.raises(GaitavError, match="other settings"), claim_run(folder, {}):
         pass
 

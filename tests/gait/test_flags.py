@@ -1,9 +1,12 @@
 """The commands' flags, without the cost of starting a command."""
 
+import subprocess
+import sys
+
 import pytest
 from absl import flags
 
-from experiments import cli, sweep
+from experiments import cli, gait, search
 from gaitav.errors import GaitavError
 from gaitav.gait.search import Range, random_search
 
@@ -11,7 +14,8 @@ from gaitav.gait.search import Range, random_search
 @pytest.fixture
 def parse():
     before = set(flags.FLAGS)
-    sweep.define_flags()
+    gait.define_flags()
+    search.define_flags("accuracy")
     defined = set(flags.FLAGS) - before
     yield lambda *arguments: flags.FLAGS(["sweep", *arguments])
     flags.FLAGS.remove_flag_values(list(defined))
@@ -19,7 +23,7 @@ def parse():
 
 def test_a_trials_values_are_undone_and_a_librarys_new_flags_stay(parse):
     parse()
-    with sweep._flags_at({"epochs": 3}):
+    with search.flags_at({"epochs": 3}):
         assert flags.FLAGS.epochs == 3
         flags.DEFINE_boolean("imported_late", False, "As the data sets' reader does.")
     assert (flags.FLAGS.epochs, flags.FLAGS["epochs"].present) == (None, 0)
@@ -29,7 +33,7 @@ def test_a_trials_values_are_undone_and_a_librarys_new_flags_stay(parse):
 
 def test_values_take_their_flags_types(parse):
     parse("--vary=filters=[8,8], [16]", "--vary=shuffle_labels=true", "--vary=data_dir=../a..b")
-    assert sweep.search_points() == [
+    assert search._points() == [
         {"filters": filters, "shuffle_labels": True, "data_dir": "../a..b"}
         for filters in (["8", "8"], ["16"])
     ]
@@ -38,7 +42,7 @@ def test_values_take_their_flags_types(parse):
 def test_ranges_take_their_flags_types(parse):
     parse("--vary=decay_rate=0..1", "--vary=hidden=log:8..64", "--random_trials=3", "--search_seed=5")
     space = {"decay_rate": Range(0.0, 1.0), "hidden": Range(8, 64, log=True)}
-    assert sweep.search_points() == random_search(space, 3, 5)
+    assert search._points() == random_search(space, 3, 5)
 
 
 @pytest.mark.parametrize(
@@ -57,7 +61,7 @@ def test_ranges_take_their_flags_types(parse):
 def test_a_bad_search_is_one_message(parse, arguments, message):
     parse(*arguments)
     with pytest.raises(GaitavError, match=message):
-        sweep.search_points()
+        search._points()
 
 
 def test_a_flag_file_keeps_text_as_text(parse, tmp_path):
@@ -69,3 +73,9 @@ def test_a_flag_file_keeps_text_as_text(parse, tmp_path):
     parse("--data_dir=/data\n--epochs=9")
     with pytest.raises(GaitavError, match="cannot hold a line break"):
         cli.flag_file("experiments.sweep", {})
+
+
+def test_help_lists_the_flags_and_is_no_failure():
+    assert "--vary" in subprocess.check_output(
+        [sys.executable, "-m", "experiments.sweep", "--help"], text=True
+    )

@@ -38,7 +38,7 @@ def run_jobs(*argument_lists):
 
 def run_here(folder, devices):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(experiment, "write_report", lambda *arguments: None)
+        patch.setattr("gaitav.study.run.write_report", lambda *arguments: None)
         experiment.run_experiment(plan(), folder, run_mesh(jax.devices()[:devices]))
 
 

@@ -21,7 +21,7 @@ def test_a_full_copy_gives_the_papers_subjects(ou_isir_copy):
     assert "protocol 5.6" in corpus.description
     assert [subject.id for subject in corpus.subjects] == [f"{number:06d}" for number in range(104, 124)]
     for stored, made in zip(corpus.recordings, simulate_recordings(20, seconds=1.5), strict=True):
-        assert stored.subject[1:] == made.subject[1:]
+        assert stored.subject.labels == made.subject.labels
         np.testing.assert_allclose(stored.signal, made.signal, atol=1e-6)
 
 

@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 
 import jax
 import numpy as np
@@ -7,16 +8,23 @@ import pytest
 from gaitav.errors import GaitavError
 from gaitav.gait.classifier import Recipe
 from gaitav.gait.experiment import plan_experiment
+from gaitav.gait.joint import FAST
 from gaitav.gait.protocol import EXPERIMENTS, Protocol
 from gaitav.gait.simulator import simulate_recordings
 from gaitav.gait.windows import gather_windows, sliding_windows
 from gaitav.io.recordings import Subject
+from gaitav.methods.base import Trainer
+from gaitav.study.fits import fit_plan
+
+
+class Seen(Exception):
+    """Ends a fit at the point where it would train."""
 
 
 def test_the_positive_classes_are_male_and_teen():
     boy, woman = Subject("1", "male", 19.0), Subject("2", "female", 20.0)
-    assert all((each.label(boy), each.label(woman)) == (1, 0) for each in EXPERIMENTS.values())
-    with_boy = [name for name, each in EXPERIMENTS.items() if each.includes(boy)]
+    assert all(each.target.values([boy, woman]).tolist() == [1, 0] for each in EXPERIMENTS.values())
+    with_boy = [name for name, each in EXPERIMENTS.items() if each.includes([boy])[0]]
     assert with_boy == ["gender_all", "gender_teen", "age_all", "age_male"]
 
 
@@ -38,19 +46,16 @@ def test_windows_stay_within_their_recordings(corpus):
 
 
 def test_scaling_and_training_see_training_subjects_only(corpus, small_method):
-    plan = plan_experiment(corpus, [0], protocol=Protocol(validation_share=0.3))
-
-    class Seen(Exception):
-        pass
+    plan = plan_experiment(corpus, [0], small_method, Protocol(("gender_teen",), validation_share=0.3))
 
     def look(learner, data, runs):
         raise Seen(*runs)
 
     with pytest.raises(Seen) as seen:
-        small_method.fit_and_score(corpus, plan.splits, ["age_female"], look)
+        fit_plan(plan, Trainer(None, look, None))
     (run,) = seen.value.args
-    women = [each for each in corpus.recordings if each.subject.gender == "female"]
-    trained = [each for each in women if plan.splits[0][each.subject.id] == "train"]
+    teens = [each for each in corpus.recordings if each.subject.age < 20]
+    trained = [each for each in teens if plan.splits[0][each.subject.id] == "train"]
     samples = np.concatenate([each.signal for each in trained])
     np.testing.assert_allclose(
         [run.settings["mean"], run.settings["scale"]], [samples.mean(0), samples.std(0)], atol=1e-4
@@ -59,7 +64,7 @@ def test_scaling_and_training_see_training_subjects_only(corpus, small_method):
         sliding_windows([each.signal for each in corpus.recordings], 100, 25).recording
     ]
     assert set(owners[run.train_examples]) == {each.name for each in trained}
-    assert set(owners[run.scored_examples]) == {each.name for each in women} - set(owners[run.train_examples])
+    assert set(owners[run.scored_examples]) == {each.name for each in teens} - set(owners[run.train_examples])
 
 
 def test_a_class_too_small_to_split_is_named(corpus):
@@ -71,32 +76,80 @@ def test_a_class_too_small_to_split_is_named(corpus):
 
 def test_short_recordings_are_listed_and_too_many_stop_the_run(corpus):
     def shortened(count):
-        cut = [each._replace(signal=each.signal[:99]) for each in corpus.recordings[:count]]
+        cut = [replace(each, signal=each.signal[:99]) for each in corpus.recordings[:count]]
         return corpus._replace(recordings=cut + corpus.recordings[count:])
 
     plan = plan_experiment(shortened(4))
     assert plan.source == "SYNTHETIC walks: 38 subjects, 76 recordings, 4 left out."
     assert plan.corpus.excluded["synthetic-00000_walk1"].startswith("too short: 99 samples")
-    with pytest.raises(GaitavError, match=r"5 of 80 recordings are unusable \(5 too short\).* allows 5%"):
+    with pytest.raises(
+        GaitavError, match=r"5 of 80 recordings for gait are unusable \(5 too short\).* allows 5%"
+    ):
         plan_experiment(shortened(5))
 
 
 def test_one_recording_under_two_subjects_is_refused(corpus):
-    copy = corpus.recordings[0]._replace(name="copy", subject=corpus.recordings[2].subject)
-    with pytest.raises(GaitavError, match="walk1 and copy hold the same samples"):
+    copy = replace(corpus.recordings[0], name="copy", subject=corpus.recordings[2].subject)
+    with pytest.raises(GaitavError, match=r"under two subjects: copy of .* holds the same as .*walk1"):
         plan_experiment(corpus._replace(recordings=[*corpus.recordings, copy]))
+
+
+def test_unlabelled_subjects_are_listed_and_stop_no_run(corpus):
+    unknown = [replace(each, subject=Subject(each.subject.id)) for each in corpus.recordings[:8]]
+    plan = plan_experiment(corpus._replace(recordings=unknown + corpus.recordings[8:]))
+    assert [reason.partition(":")[0] for reason in plan.corpus.excluded.values()] == ["unlabelled"] * 8
+    assert plan_experiment(plan.corpus).source == plan.source  # as when a builder left them out
+
+
+def test_a_subject_without_an_age_is_one_subject(corpus):
+    walks = [
+        replace(each, subject=Subject(each.subject.id, each.subject.gender, float("nan")))
+        for each in corpus.recordings
+    ]
+    plan = plan_experiment(corpus._replace(recordings=walks), [0], protocol=Protocol(("gender_all",)))
+    assert len(plan.corpus.subjects) == len(plan.splits[0]) == 40
+
+
+def test_a_gender_may_be_a_letter_but_no_other_text():
+    subjects = [Subject("1", gender) for gender in ("F", "M", " Male", "")]
+    np.testing.assert_array_equal(EXPERIMENTS["gender_all"].target.values(subjects), [0, 1, 1, np.nan])
+    for gender in ("woman", "1", 0):
+        with pytest.raises(GaitavError, match=r"subject 1: gender is .*, not female or male"):
+            Subject("1", gender)
+
+
+def test_another_corpus_keeps_its_labels_and_always_trains(corpus):
+    def planned(name):
+        others = [
+            replace(
+                each, subject=Subject(each.subject.id, "MF"[each.subject.gender == "male"], 70, corpus=name)
+            )
+            for each in simulate_recordings(40, seed=1, seconds=1.5)[::2]
+        ]
+        return plan_experiment(corpus._replace(training_only=others), [0], FAST)
+
+    def look(learner, data, runs):
+        male, _, age = data.values[80:].T
+        assert male.tolist() == [each.gender == "female" for each in corpus.subjects] and set(age) == {70}
+        assert all(set(range(80, 120)) < set(run.train_examples) for run in runs)
+        raise Seen
+
+    with pytest.raises(Seen):
+        fit_plan(planned("other"), Trainer(None, look, None))
+    with pytest.raises(GaitavError, match=r"different labels.*give each Subject its corpus"):
+        planned(corpus.subjects[0].corpus)
 
 
 def test_shuffled_labels_move_between_subjects_and_say_so(corpus):
     plan = plan_experiment(corpus, protocol=Protocol(shuffle_labels=True))
-    before, after = ([each[1:] for each in data.subjects] for data in (corpus, plan.corpus))
+    before, after = ([(each.gender, each.age) for each in data.subjects] for data in (corpus, plan.corpus))
     assert before != after and sorted(before) == sorted(after)
     assert "LABELS SHUFFLED" in plan.source
 
 
 def test_stored_splits_replay_as_a_spreadsheet_saves_them(corpus, tmp_path):
     numbered = [
-        each._replace(subject=each.subject._replace(id=f"0{each.subject.id[-4:]}1"))
+        replace(each, subject=replace(each.subject, id=f"0{each.subject.id[-4:]}1"))
         for each in corpus.recordings
     ]
     corpus, path = corpus._replace(recordings=numbered), tmp_path / "splits.csv"

@@ -1,4 +1,5 @@
 import csv
+import dataclasses
 import json
 import struct
 import subprocess
@@ -12,19 +13,21 @@ from sklearn import metrics
 from tensorboardX.proto.event_pb2 import Event
 
 from gaitav.errors import GaitavError
-from gaitav.gait import sweep as sweep_module
+from gaitav.evaluation.metrics import two_classes
 from gaitav.gait.classifier import Recipe
+from gaitav.gait.experiment import plan_experiment
 from gaitav.gait.joint import load_walker
 from gaitav.gait.per_experiment import PerExperiment
 from gaitav.gait.protocol import Protocol
-from gaitav.gait.results import Ages, Predictions, Scored, SplitResult
 from gaitav.gait.search import Range, grid, random_search
-from gaitav.gait.selection import Winners, validation_merits
 from gaitav.gait.sweep import Trial, plan_sweep, run_sweep
-from gaitav.gait.trials import group_by_program
-from gaitav.training.waves import Execution, train_runs
 from gaitav.io.checkpoints import load_checkpoint
+from gaitav.methods.base import Fit, Method
 from gaitav.parallel import run_mesh
+from gaitav.progress import ignore_stages
+from gaitav.study.fits import fit_plan
+from gaitav.study.trainers import group_by_program, trainer_in
+from gaitav.training.waves import Execution
 
 PROTOCOL = Protocol(("gender_all",), validation_share=0.3)
 RATES = [3e38, 1e-3, 3e-2, 0.3]  # the first diverges
@@ -67,17 +70,15 @@ def test_traced_settings_compile_once_and_the_others_by_shape(finished, corpus):
 
 def test_each_split_is_won_on_validation_by_what_a_single_run_gives(finished, tmp_path):
     sweep, folder, results, _ = finished
-    alone = {}
-    for name, (corpus, splits, method, protocol, _) in list(sweep.plans.items())[1:]:
-
-        def train(*arguments, name=name):
-            return train_runs(*arguments, tmp_path / name)
-
-        alone[name] = method.fit_and_score(corpus, splits, protocol.experiments, train).experiments
+    alone = {
+        name: fit_plan(plan, trainer_in(tmp_path / name, ignore_stages))
+        for name, plan in list(sweep.plans.items())[1:]
+    }
     for seed in (0, 1):
 
         def merit(name, seed=seed):
-            *_, label, probability = alone[name]["gender_all", seed].predictions["validation"]["recording"]
+            validated = alone[name]["gender_all", seed].scored["validation"]["recording"]
+            label, probability = validated.truth, validated.answers[:, 1]
             return metrics.accuracy_score(label, probability > 0.5), -metrics.log_loss(label, probability)
 
         winner = max(alone, key=merit)
@@ -85,25 +86,32 @@ def test_each_split_is_won_on_validation_by_what_a_single_run_gives(finished, tm
         stored = [
             float(row["probability"]) for row in rows(folder / "predictions.csv") if row["split"] == str(seed)
         ]
-        expected = alone[winner]["gender_all", seed].predictions["test"]["recording"].probability
+        expected = alone[winner]["gender_all", seed].scored["test"]["recording"].answers[:, 1]
         np.testing.assert_allclose(stored, expected, atol=1e-4)
 
 
-def test_a_better_test_score_wins_nothing():
-    def scored(validation, test):
-        label, numbers = np.array([0, 1]), np.arange(2)
-        errors = {"validation": validation, "test": test}
-        predictions = {
-            r: {"recording": Predictions(numbers, numbers, label, abs(label - e))} for r, e in errors.items()
-        }
-        ages = {role: Ages(numbers, np.zeros(2), np.full(2, error)) for role, error in errors.items()}
-        return Scored({("gender_all", 0): SplitResult(predictions, None, 1)}, 1, 1, {0: ages})
+@dataclasses.dataclass(frozen=True)
+class Erring(Method):
+    """Misses every label by as much as the subject's role in the split says."""
 
-    winners = Winners()
-    for name, trial in {"a": scored(0.9, 0.0), "b": scored(0.3, 0.1), "c": scored(0.2, 0.8)}.items():
-        winners.offer(name, trial, validation_merits(trial, "accuracy"))
-    assert winners.names == {("gender_all", 0): "c", ("years", 0): "c"}
-    assert winners.scored(0, 0).ages[0]["test"].predicted[0] == 0.8
+    split: dict
+    validation: float
+    test: float
+
+    def fit(self, examples, tasks, trainer):
+        errors = np.array([getattr(self, self.split[id], np.nan) for id in examples.ids])
+        gender, _, age = (target.values(examples.subjects) for target in tasks[0].targets)
+        answers = {"gender": two_classes(abs(gender - errors)), "age": np.column_stack([age + errors] * 3)}
+        return [Fit(None, answers)]
+
+
+def test_a_better_test_score_wins_nothing(corpus, tmp_path, no_report):
+    split = plan_experiment(corpus, [0], protocol=PROTOCOL).splits[0]
+    trials = [Trial({"errors": e}, Erring(split, *e)) for e in [(0.9, 0.0), (0.3, 0.1), (0.2, 0.8)]]
+    *_, last = (sweep := plan_sweep(corpus, trials, [0], PROTOCOL)).trials
+    results = run_sweep(sweep, tmp_path)
+    assert results["sweep"]["winners"] == {"gender_all": {"0": last}, "years": {"0": last}}
+    assert results["experiments"]["years"]["test"]["recording"]["mae"]["mean"] == pytest.approx(0.8)
 
 
 def test_trials_are_ranked_and_marked_without_test_figures(finished):
@@ -142,7 +150,7 @@ def test_a_grown_grid_trains_only_what_is_new_and_a_shrunk_one_is_refused(finish
         GaitavError, match=r"holds the trial \w+ \(learning_rate=0.3\), which this sweep lacks"
     ):
         run_sweep(sweep_of(corpus, grid({"learning_rate": RATES[:-1]})), folder)
-    monkeypatch.setattr(sweep_module, "write_outputs", lambda *arguments: None)
+    monkeypatch.setattr("gaitav.study.sweep.write_outputs", lambda *arguments: None)
     before = {path: path.stat().st_mtime_ns for path in folder.glob("trials/**/*") if path.is_file()}
     grown = sweep_of(corpus, grid({"learning_rate": [0.1, *RATES], "decay_rate": [0.96]}))
     assert len(run_sweep(grown, folder)["sweep"]["trials"]) == 5
@@ -229,7 +237,6 @@ def test_the_stored_flags_repeat_a_winner_from_another_folder(ou_isir_copy, tmp_
     winner, again = load_walker(tmp_path / "sweep", 0, "years"), load_walker(tmp_path / "elsewhere/again", 0)
     assert winner.sizes == again.sizes
     jax.tree.map(np.testing.assert_array_equal, winner[1:], again[1:])
-    with pytest.raises(GaitavError, match="no winner of gender_all for split 0"):
+    with pytest.raises(GaitavError, match="no best or fast model of gender_all for split 0"):
         load_walker(tmp_path / "sweep", 0, "gender_all")
-    with pytest.raises(GaitavError, match="is no sweep"):
-        load_walker(tmp_path / "elsewhere/again", 0, "years")
+    assert load_walker(tmp_path / "elsewhere/again", 0, "years").sizes == again.sizes

@@ -9,26 +9,38 @@ import optax
 import pytest
 
 from gaitav.errors import GaitavError
-from gaitav.gait.classifier import Recipe, WindowData, run_settings, window_classifier
+from gaitav.gait.classifier import Recipe, WindowData, window_classifier
+from gaitav.gait.experiment import plan_experiment, run_experiment
+from gaitav.gait.per_experiment import PerExperiment
+from gaitav.io.checkpoints import load_checkpoint
+from gaitav.parallel import map_runs, run_mesh, wave_size
 from gaitav.training.runs import Run
 from gaitav.training.steps import init_state, score
 from gaitav.training.waves import Execution, _bytes_per_run, train_runs
-from gaitav.io.checkpoints import load_checkpoint
-from gaitav.parallel import map_runs, run_mesh, wave_size
 
 RANDOM = np.random.default_rng(0)
 DATA = WindowData(
     RANDOM.standard_normal((400, 3), np.float32),
     np.arange(300, dtype=np.int32),
-    RANDOM.integers(2, size=(1, 300)),
+    RANDOM.integers(2, size=(1, 300)).astype(np.float32),
 )
 
 
 def make_run(number, examples, epochs=2, **recipe):
-    settings = run_settings(Recipe(**recipe), 0, np.full(3, 0.5, np.float32), np.full(3, 2, np.float32))
+    mean, scale, weights = (np.full(*each, np.float32) for each in [(3, 0.5), (3, 2), (2, 1)])
+    settings = Recipe(**recipe).traced | {
+        "task": np.int32(0),
+        "mean": mean,
+        "scale": scale,
+        "target_0": weights,
+    }
     return Run(
         f"run_{number}", f"seed {number}", np.arange(examples), np.arange(160, 300), epochs, 8, settings
     )
+
+
+def figures(outcomes):
+    return [(each.progress, each.predictions) for each in outcomes]
 
 
 def weights(folder, run):
@@ -78,7 +90,7 @@ def test_training_equals_a_plain_optax_loop(tmp_path):
     state, losses = optimizer.init(variables), []
     for examples, shown in zip(*run.batches(0, 6), strict=True):
         examples = examples[shown == 1]
-        value, gradients = loss(variables, windows(examples), DATA.labels[0, examples])
+        value, gradients = loss(variables, windows(examples), DATA.labels[0, examples].astype(int))
         updates, state = optimizer.update(gradients, state)
         variables = optax.apply_updates(variables, updates)
         losses.append(value)
@@ -96,7 +108,7 @@ def test_a_run_does_not_depend_on_its_company_or_the_devices(tmp_path, small_met
     )
     assert [len(outcome.progress.loss) for outcome in sharded] == [6, 10, 4]
     close = functools.partial(np.testing.assert_allclose, atol=2e-5)
-    jax.tree.map(close, sharded, vmapped[::-1])
+    jax.tree.map(close, figures(sharded), figures(vmapped[::-1]))
     for run in runs:
         jax.tree.map(close, weights(tmp_path / "sharded", run), weights(tmp_path / "vmapped", run))
 
@@ -118,7 +130,7 @@ def test_a_stopped_run_resumes_to_the_identical_result(tmp_path):
         learner, DATA, runs, tmp_path / "cut", on_progress=lambda *counts: reports.append(counts)
     )
     assert reports == [(390 + 128, 570), (570, 570)]
-    jax.tree.map(np.testing.assert_array_equal, whole, resumed)
+    jax.tree.map(np.testing.assert_array_equal, figures(whole), figures(resumed))
     final = weights(tmp_path / "cut", runs[2])
     jax.tree.map(np.testing.assert_array_equal, weights(tmp_path / "whole", runs[2]), final)
     np.testing.assert_allclose(final["batch_stats"]["BatchNorm_0"]["mean"], -0.25, atol=0.15)
@@ -131,9 +143,9 @@ def test_a_diverging_loss_is_one_message_and_no_result(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_a_model_must_give_two_logits(tmp_path):
-    with pytest.raises(GaitavError, match=r"shape \(3, 2\) for 3 windows, but gave \(3, 20, 2\)"):
-        train_runs(window_classifier(nn.Dense(2), 20), DATA, [make_run(0, 40)], tmp_path)
+def test_a_model_must_give_one_row_for_each_window(corpus, tmp_path):
+    with pytest.raises(GaitavError, match=r"each of 3 windows, such as \(3, 2\), but gave \(3, 100, 2\)"):
+        run_experiment(plan_experiment(corpus, [0], PerExperiment(nn.Dense(2))), tmp_path)
 
 
 @pytest.mark.parametrize("platform", ["tpu", "cuda"])

@@ -1,8 +1,7 @@
 import csv
-import dataclasses
 import functools
 import json
-import math
+from dataclasses import replace
 
 import flax.linen as nn
 import jax
@@ -12,22 +11,25 @@ from scipy import signal as filters
 from scipy.spatial.transform import Rotation
 
 from gaitav.errors import GaitavError
-from gaitav.gait.ages import AGE_CLASSES, median_age, soft_age_labels, teen_log_odds
 from gaitav.gait.augment import augment
 from gaitav.gait.body_frame import MIRROR, body_walk
-from gaitav.gait.ensemble import train_ensembles
-from gaitav.gait.experiment import plan_experiment, run_experiment, write_splits
+from gaitav.gait.experiment import plan_experiment, run_experiment
 from gaitav.gait.joint import BEST, FAST, Joint, fit_walker, load_walker
 from gaitav.gait.layers import ConvPool
 from gaitav.gait.protocol import Protocol
 from gaitav.gait.simulator import simulate_recordings
-from gaitav.training.steps import Progress
 from gaitav.gait.variability import stride_variability
 from gaitav.gait.walk_learner import WalkRecipe
 from gaitav.gait.walk_network import WalkSizes
 from gaitav.gait.walker import predict_walks
+from gaitav.io.recordings import Corpus, Subject
+from gaitav.methods.base import Task, Trainer
+from gaitav.study.data import read_data
+from gaitav.study.run import write_splits
+from gaitav.targets import AGE, AGE_GROUP, DEFAULT_TARGETS
+from gaitav.training.heads import BANDS, head_losses, head_settings, raw_answers
+from gaitav.training.steps import Progress
 from gaitav.training.waves import Outcome
-from gaitav.io.recordings import Corpus
 
 SMALL = Joint(
     WalkSizes(48, (12, 16), (5, 3), (2, 2), 8),
@@ -49,14 +51,23 @@ def turned(signal, seed):
     return Rotation.random(rng=seed).apply(signal.reshape(-1, 3).astype(float)).reshape(signal.shape)
 
 
-def without_training(calls):
-    """Stands in for `train_runs`, to show what it would be given."""
+def ageless(recording):
+    return replace(recording, subject=Subject(recording.subject.id, recording.subject.gender))
+
+
+def without_training(corpus, method, tested=()):
+    """What `train_runs` would be given, and which recordings would get an answer for each target."""
+    calls = []
 
     def train(learner, data, runs):
         calls.append((learner, data, runs))
-        return [Outcome(Progress(0, 0), np.ones((len(run.scored_examples), 1 + AGE_CLASSES))) for run in runs]
+        return [Outcome(Progress(0, 0), np.ones((len(run.scored_examples), 1 + BANDS)), None) for run in runs]
 
-    return train
+    examples, _ = read_data(corpus, [method], DEFAULT_TARGETS).examples(method)
+    scored = np.isin(examples.ids, tested)
+    task = Task("a", DEFAULT_TARGETS, ~scored, scored & examples.judged)
+    (fit,) = method.fit(examples, [task], Trainer(None, train, None))
+    return *calls[0], np.isfinite(np.hstack(list(fit.answers.values()))).all(axis=1)
 
 
 @pytest.fixture(scope="module")
@@ -101,17 +112,24 @@ def test_variability_is_missing_without_a_gyroscope_or_a_second_stride():
 
 
 def test_age_group_and_years_always_agree():
-    logits = np.random.default_rng(0).normal(0, 3, (500, AGE_CLASSES))
-    assert ((teen_log_odds(logits) > 0) == (median_age(logits) < 20)).all()
-    ages = np.array([5.0, 12, 19, 20, 45, 70])
-    labels = np.log(np.asarray(soft_age_labels(jax.numpy.asarray(ages)), float) + 1e-30)
-    np.testing.assert_allclose(median_age(labels), ages, rtol=0.01)
+    settings = {f"target_{n}": head_settings(t, np.zeros(1), False) for n, t in enumerate([AGE_GROUP, AGE])}
+    logits = np.random.default_rng(0).normal(0, 3, (500, BANDS))
+    group, years = raw_answers([AGE_GROUP, AGE], settings, logits).values()
+    assert (group.argmax(axis=1) == (years[:, 0] < 20)).all()
+    ages = np.array([5.0, 12, 19, 20, 45, 70], np.float32)
+
+    def loss(logits):
+        return head_losses(AGE, logits, *jax.device_put((ages, settings["target_1"]))).sum()
+
+    labels = 1 / BANDS - np.asarray(jax.jit(jax.grad(loss))(np.zeros((6, BANDS), np.float32)), float)
+    _, years = raw_answers([AGE_GROUP, AGE], settings, np.log(labels.clip(1e-30))).values()
+    np.testing.assert_allclose(years[:, 0], ages, rtol=0.01)
 
 
 def test_augmentation_with_no_spread_only_mirrors():
     walk = jax.device_put(body_walk(WALKS[0].signal))
     recipe = WalkRecipe(turn_degrees=0.0, gain_spread=0.0, channel_dropout=0.0)
-    changed = jax.vmap(augment, (0, None, None))(
+    changed = jax.jit(jax.vmap(augment, (0, None, None)))(
         jax.random.split(jax.random.key(0), 8), walk, jax.device_put(recipe.traced)
     )
     signs = np.round(
@@ -123,8 +141,8 @@ def test_augmentation_with_no_spread_only_mirrors():
 
 @pytest.mark.parametrize(("kernel", "stride"), [(5, 2), (2, 1), (3, 3)])
 def test_valid_convolution_equals_flaxs(kernel, stride):
-    inputs = jax.random.normal(jax.random.key(0), (17, 2, 3))
-    outputs, variables = ConvPool(4, kernel, stride, padding="VALID").init_with_output(
+    inputs = np.random.default_rng(0).standard_normal((17, 2, 3), np.float32)
+    outputs, variables = jax.jit(ConvPool(4, kernel, stride, padding="VALID").init_with_output)(
         jax.random.key(1), inputs
     )
     weights = {"kernel": np.stack([variables["params"][f"tap_{tap}"] for tap in range(kernel)])}
@@ -136,32 +154,20 @@ def test_valid_convolution_equals_flaxs(kernel, stride):
 
 def test_no_walk_of_a_scored_subject_trains_a_member():
     corpus = Corpus("SYNTHETIC", WALKS[:80:2], training_only=WALKS[1:100:2])
-    ids, calls = [subject.id for subject in corpus.subjects], []
-    (ensemble,) = train_ensembles(
-        corpus, {"a": ids[:30]}, BEST.sizes, BEST.recipe, without_training(calls)
-    ).values()
-    ((_, data, runs),) = calls
+    _, data, runs, answered = without_training(corpus, BEST, [each.id for each in corpus.subjects[30:]])
     assert len(data.first) == 80  # ten training-only walks are of strangers
     for run in runs:
         scored = set(np.searchsorted(data.first, run.scored_examples, "right") - 1)
         assert set(run.train_examples) == {walk for walk in range(80) if walk % 40 not in scored}
-    assert ensemble.held_out.recording.tolist() == list(range(30))
-    assert ensemble.unseen.recording.tolist() == list(range(30, 40))
+    assert answered.tolist() == [True] * 40 + [False] * 40
 
 
 @pytest.mark.parametrize(
     ("people", "aged", "held_out"), [(12, 12, 12), (64, 64, 32), (120, 120, 30), (64, 8, 64)]
 )
 def test_small_data_gets_enough_members_to_calibrate(people, aged, held_out):
-    walks = [
-        r if n < aged else r._replace(subject=r.subject._replace(age=math.nan))
-        for n, r in enumerate(WALKS[: 2 * people : 2])
-    ]
-    everyone = {"a": [each.subject.id for each in walks]}
-    (ensemble,) = train_ensembles(
-        Corpus("SYNTHETIC", walks), everyone, FAST.sizes, FAST.recipe, without_training([])
-    ).values()
-    assert len(ensemble.held_out.recording) == held_out and np.isfinite(ensemble.slopes).all()
+    walks = [each if n < aged else ageless(each) for n, each in enumerate(WALKS[: 2 * people : 2])]
+    assert without_training(Corpus("SYNTHETIC", walks), FAST)[-1].sum() == held_out
 
 
 def test_a_replay_trains_on_subjects_outside_the_experiments_too(tmp_path):
@@ -171,12 +177,6 @@ def test_a_replay_trains_on_subjects_outside_the_experiments_too(tmp_path):
     assert plan_experiment(corpus, None, FAST, protocol, tmp_path / "splits.csv").splits == plan.splits
 
 
-def test_pieces_of_a_file_count_once_against_unusable_files():
-    pieces = [each._replace(name=f"walk.csv#{number}") for number, each in enumerate(WALKS)]
-    with pytest.raises(GaitavError, match="1 of 2 recordings are unusable"):
-        plan_experiment(Corpus("SYNTHETIC", pieces, {"other.csv": "no walking"}), [0], FAST)
-
-
 def test_one_model_serves_every_experiment_and_reloads(finished):
     folder, walker = finished
     signals = {each.name: each.signal for each in WALKS}
@@ -184,7 +184,7 @@ def test_one_model_serves_every_experiment_and_reloads(finished):
         list(csv.DictReader((folder / f"{name}.csv").read_text().splitlines()))
         for name in ("ages", "predictions")
     )
-    assert list(ages[0]) == ["split", "subject", "recording", "age", "predicted"]
+    assert list(ages[0])[:5] == ["split", "subject", "recording", "age", "predicted"]
     p_male, p_teen, years = predict_walks(walker, [signals[row["recording"]] for row in ages])
     np.testing.assert_allclose([float(row["predicted"]) for row in ages], years, atol=1e-3)
     place = {row["recording"]: number for number, row in enumerate(ages)}
@@ -196,8 +196,10 @@ def test_one_model_serves_every_experiment_and_reloads(finished):
 
     results = json.loads((folder / "results.json").read_text())
     errors = np.abs(years - [float(row["age"]) for row in ages])
-    assert results["years"]["test"]["mean"] == pytest.approx(errors.mean(), abs=1e-3)
-    groups = [group for band in results["years"]["errors"].values() for group in band.values()]
+    assert results["experiments"]["years"]["test"]["recording"]["mae"]["mean"] == pytest.approx(
+        errors.mean(), abs=1e-3
+    )
+    groups = [group for name, group in results["experiments"]["years"]["errors"].items() if "aged" in name]
     assert sum(2 * group["subjects"] * group["mean"] for group in groups) == pytest.approx(
         errors.sum(), abs=0.1
     )
@@ -220,17 +222,14 @@ def test_the_mounting_changes_no_answer(finished):
     "signal", [np.ones((99, 6)), np.ones((200, 4)), np.ones(600), np.full((200, 3), np.nan)]
 )
 def test_what_is_no_walks_array_is_refused(finished, signal):
-    with pytest.raises(GaitavError, match="walk 1, of shape"):
+    with pytest.raises(GaitavError, match=r"walk 1(, of shape|: must be finite)"):
         predict_walks(finished[1], [WALKS[0].signal, signal])
 
 
 def test_what_training_lacked_is_not_used(tmp_path):
-    ageless = [
-        each._replace(signal=each.signal[:, 3:], subject=each.subject._replace(age=math.nan))
-        for each in WALKS[:32]
-    ]
-    method = Joint(SMALL.sizes, dataclasses.replace(SMALL.recipe, steps=50))
-    walker, recordings, (p_male, p_teen, age) = fit_walker(Corpus("SYNTHETIC", ageless), method, tmp_path)
+    walks = [replace(ageless(each), signal=each.signal[:, 3:]) for each in WALKS[:32]]
+    method = Joint(SMALL.sizes, replace(SMALL.recipe, steps=50))
+    walker, recordings, (p_male, p_teen, age) = fit_walker(Corpus("SYNTHETIC", walks), method, tmp_path)
     assert len(recordings) == 8 and np.isfinite(p_male).all() and np.isnan([p_teen, age]).all()
     with_and_without_gyroscope = predict_walks(walker, [WALKS[40].signal, WALKS[40].signal[:, 3:]])
     assert np.isnan(with_and_without_gyroscope.age).all()
@@ -239,8 +238,5 @@ def test_what_training_lacked_is_not_used(tmp_path):
 
 @pytest.mark.parametrize(("platform", "method"), [("tpu", BEST), ("cuda", FAST)])
 def test_training_lowers_for_accelerators_without_communication(platform, method, check_training_lowers):
-    corpus, calls = Corpus("SYNTHETIC", WALKS[:8]), []
-    trained_on = {"a": [subject.id for subject in corpus.subjects]}
-    train_ensembles(corpus, trained_on, method.sizes, method.recipe, without_training(calls))
-    ((learner, data, (run, *_)),) = calls
+    learner, data, (run, *_), _ = without_training(Corpus("SYNTHETIC", WALKS[:8]), method)
     check_training_lowers(learner, data, run, platform)
