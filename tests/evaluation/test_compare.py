@@ -8,7 +8,7 @@ from scipy import stats
 from gaitav.errors import GaitavError
 from gaitav.evaluation.compare import compare_runs
 from gaitav.evaluation.intervals import mean_interval, sample_interval, share_interval
-from gaitav.io.outcomes import AGE_ERROR, read_run
+from gaitav.io.outcomes import read_run
 from gaitav.io.runs import claim_run, write_results
 from gaitav.io.splits import SPLIT_COLUMNS
 from gaitav.io.tables import write_table
@@ -16,12 +16,13 @@ from gaitav.io.tables import write_table
 TESTED = [(split, f"{subject:03}") for split in (0, 1) for subject in range(4 * split, 4 * split + 8)]
 
 
-def store(folder, wrong=(), tested=TESTED, label=1, suffix="", years_off=1.0, systems=()):
+def store(folder, wrong=(), tested=TESTED, label=1, suffix="", years_off=1.0, systems=(), validated=()):
     with claim_run(folder, {}):
-        write_results(folder, {"data": {"source": "SYNTHETIC"}})
+        pass
     experiment = "audio_visual" if systems else "gender_all"
     everyone = [(split, f"{subject:03}") for split in (0, 1) for subject in range(24)]
-    roles = [(experiment, *each, "test" if each in tested else "train") for each in everyone]
+    others = {id: "validation" if id in validated else "train" for _, id in everyone}
+    roles = [(experiment, *each, "test" if each in tested else others[each[1]]) for each in everyone]
     write_table(folder / "splits.csv", SPLIT_COLUMNS, roles)
     cases = [(split, subject, subject + suffix) for split, subject in tested]
     columns = ("split", "subject", "recording")
@@ -35,6 +36,7 @@ def store(folder, wrong=(), tested=TESTED, label=1, suffix="", years_off=1.0, sy
             folder / "ages.csv", (*columns, "age", "predicted"), [(*c, 9, 9 - years_off) for c in cases]
         )
     write_table(folder / "predictions.csv", header, rows)
+    write_results(folder, {"data": {"source": "SYNTHETIC"}})
     return read_run(folder)
 
 
@@ -68,7 +70,7 @@ def test_runs_are_paired_by_recording(tmp_path):
         1 / 8,
     )
     assert gender.a.low >= 0 and gender.b.high == 1
-    assert (age.name, age.difference) == (AGE_ERROR, (-2, -2, -2))
+    assert (age.name, age.difference) == (("years",), (-2, -2, -2))
 
 
 @pytest.mark.parametrize(
@@ -89,18 +91,28 @@ def test_runs_that_cannot_be_paired_are_refused(tmp_path, change, message):
 
 
 def test_a_sweeps_validation_subjects_are_no_other_split(tmp_path):
-    plain = store(tmp_path)
-    roles = {(*row[:2], "validation") if row[1] == "023" else row for row in plain.roles["gender_all"]}
-    difference = compare_runs(plain, plain._replace(roles={"gender_all": roles}))[0].difference
+    difference = compare_runs(store(tmp_path / "a"), store(tmp_path / "b", validated=["023"]))[0].difference
     margin = stats.binomtest(0, 12).proportion_ci(method="wilson").high
     assert difference.mean == 0 and difference[1:] == pytest.approx((-margin, margin), abs=1e-4)
+
+
+@pytest.mark.parametrize("metric", ["accuracy", "log_loss"])
+def test_the_interval_is_the_same_in_either_order(tmp_path, metric):
+    plain = store(
+        tmp_path / "a", wrong=("000", "001", "002")
+    )  # in one split, so the splits' interval decides
+    sweep = store(tmp_path / "b", validated=[f"{n:03}" for n in range(14, 24)])
+    forth, back = (compare_runs(*runs, metric=metric)[0] for runs in [(plain, sweep), (sweep, plain)])
+    mean, low, high = forth.difference
+    assert mean and back.difference == pytest.approx((-mean, -high, -low))
+    assert (forth.a, forth.b) == (back.b, back.a)
 
 
 def test_the_command_compares_two_systems_with_known_subjects_apart(tmp_path):
     store(tmp_path, systems=[("f0", 0.1), ("robust", 0.9)])
     command = [sys.executable, "-m", "experiments.compare", tmp_path, tmp_path, "--systems=f0,robust"]
     printed = subprocess.check_output(command, text=True)
-    assert printed.count("+1.000 (+0.610 to +1.000)") == 2  # Wilson's, for 6 of 6
+    assert printed.count("+1.000 (+0.610 to +1.000)") == 4  # Wilson's, for 6 of 6, per recording and subject
     assert all(text in printed for text in ("adverse, known", "adverse, unknown", "SYNTHETIC"))
     (tmp_path / "results.json").unlink()
     with pytest.raises(GaitavError, match="unfinished run"):
