@@ -9,10 +9,10 @@ from gaitav.errors import GaitavError
 from gaitav.io import checkpoints
 from gaitav.io.checkpoints import (
     DamagedCheckpointError,
-    remove_folder,
     is_verified,
     latest_checkpoint,
     load_checkpoint,
+    remove_folder,
     save_checkpoint,
 )
 from gaitav.io.paths import as_path

@@ -36,7 +36,7 @@ def test_other_files_are_left_alone(tmp_path):
 
 
 def test_a_later_format_is_refused(tmp_path):
-    (tmp_path / "run.json").write_text('{"format": 2, "settings": {}}')
+    (tmp_path / "run.json").write_text('{"format": 3, "settings": {}}')
     with pytest.raises(GaitavError, match="upgrade gaitav"):
         claim(tmp_path, {})
 

@@ -28,12 +28,14 @@ def write_walk():
 
 @pytest.fixture(scope="session")
 def study(tmp_path_factory, write_walk):
-    """A folder with `people.csv`: a walk for each of 32 simulated people, and a voice and a face for the first 8."""
+    """A folder with `people.csv`: a walk for each of 32 simulated people, and a voice and a face for the first 8.
+
+    Too few of those have an age for voice and face to learn it, which would triple their time.
+    """
     folder, rows = tmp_path_factory.mktemp("study"), []
     for number, (_, subject, walk) in enumerate(simulate_recordings(32, seconds=5.0)[::2]):
-        rows.append(
-            [*subject, write_walk(folder / f"{number}.csv", simulate_outing([walk], number)).name, "", ""]
-        )
+        file = write_walk(folder / f"{number}.csv", simulate_outing([walk], number))
+        rows.append([subject.id, subject.gender, subject.age if number > 3 else "", file.name, "", ""])
         if number < 8:
             random, male = np.random.default_rng(number), subject.gender == "male"
             voice = voices.Voice((110.0 if male else 215.0) + number, 1.0 if male else 1.15, 0.05)

@@ -1,49 +1,58 @@
-import pytest
+import shutil
 
-from gaitav.audio_visual import experiment as audio_visual
-from gaitav.audio_visual.config import Config
+import numpy as np
+import pytest
+from PIL import Image
+from PIL.PngImagePlugin import PngInfo
+
+from gaitav.errors import GaitavError
 from gaitav.gait import experiment as gait
 from gaitav.gait.protocol import Protocol, possible_experiments
+from gaitav.gait.simulator import simulate_outing, simulate_recordings
 from gaitav.io.manifest import read_manifest
-from gaitav.audio_visual.sessions import list_takes
-from gaitav_datasets.manifest_audio_visual import ManifestAudioVisual
-from gaitav_datasets.manifest_gait import ManifestGait
+from gaitav.pipeline import train_model
 
 
 def test_the_gait_experiment_runs_on_a_manifest_without_ages(study, tmp_path, small_gait):
     rows = [f"{n:03},{'FM'[n % 2]},{study}/{n}.csv" for n in range(20)]
     (tmp_path / "m.csv").write_text("\n".join(["subject,gender,gait", *rows, f"000,F,{study}/people.csv"]))
-    corpus = ManifestGait(manifest=tmp_path / "m.csv").corpus()
-    assert [subject.id for subject in corpus.subjects] == [f"{n:03}" for n in range(20)]
-    assert all(len(each.signal) == pytest.approx(500, abs=40) for each in corpus.recordings)
-    assert list(corpus.excluded) == [f"{study}/people.csv"]
+    corpus = read_manifest(tmp_path / "m.csv")
     plan = gait.plan_experiment(corpus, [0], small_gait, Protocol(possible_experiments(corpus.subjects)))
-    results = gait.run_experiment(plan, tmp_path / "run")
-    assert (list(results["experiments"]), "years" in results) == (["gender_all"], False)
+    assert [subject.id for subject in plan.corpus.subjects] == [f"{n:03}" for n in range(20)]
+    examples, _ = plan.data.examples(small_gait)
+    assert all(len(walk) == pytest.approx(500, abs=40) for (walk,) in examples.features)
+    assert list(plan.corpus.excluded) == [f"{study}/people.csv"]
+    assert list(gait.run_experiment(plan, tmp_path / "run")["experiments"]) == ["gender_all"]
 
 
-def test_with_one_take_each_no_subject_is_in_training_and_test(study, tmp_path):
-    corpus = ManifestAudioVisual(manifest=study / "people.csv").corpus()
-    plan = audio_visual.plan_experiment(corpus, [0], Config(systems=("f0",)))
-    ((_, train, development, test),) = plan.draws
-    assert len({*train, *development, *test}) == len(train + development + test) == 8
-    results = audio_visual.run_experiment(plan, tmp_path)
-    assert results["data"]["source"].startswith("SYNTHETIC")
-    groups = results["scores"]["f0"]["controlled"]["file"]
-    assert (set(groups), groups["unknown"]["accuracy"]["mean"]) == ({"all", "unknown"}, 1)
+def test_pieces_of_a_file_count_once_against_unusable_files(tmp_path, write_walk, small_gait):
+    write_walk(tmp_path / "walks.csv", simulate_outing([simulate_recordings(1)[0].signal] * 30))
+    (tmp_path / "m.csv").write_text("subject,gender,gait\na,F,walks.csv\nb,M,m.csv")
+    with pytest.raises(GaitavError, match="1 of 2 recordings for gait are unusable"):
+        gait.plan_experiment(read_manifest(tmp_path / "m.csv"), [0], small_gait)
 
 
-@pytest.mark.parametrize(
-    ("second_photo", "sessions"), [("1.png", ["train", "test"]), ("0.png", ["test", "test"])]
-)
-def test_rows_become_takes_and_sessions(study, tmp_path, second_photo, sessions):
-    rows = ["a,F,@0.wav,", "a,F,@1.wav,", "a,F,,@0.png", f"a,F,,@{second_photo}"]
-    (tmp_path / "m.csv").write_text(
-        "\n".join(["subject,gender,audio,image", *rows]).replace("@", f"{study}/")
+@pytest.fixture
+def copies(study, tmp_path):
+    """The first person's files, saved in other ways."""
+    for name in ("0.csv", "0.wav", "0.png"):
+        shutil.copy(study / name, tmp_path / name)
+    shutil.copy(study / "0.wav", tmp_path / "copy.wav")
+    header, *lines = (text := (study / "0.csv").read_text()).splitlines()
+    (tmp_path / "semicolons.csv").write_text(text.replace(",", ";").replace(".", ","))
+    values = np.loadtxt(lines, delimiter=",") * [[1, *[9.80665] * 3, *[180 / np.pi] * 3]]
+    np.savetxt(tmp_path / "units.csv", values, "%.4f", ",", header=header, comments="")
+    (comment := PngInfo()).add_text("Comment", "another")
+    Image.open(study / "0.png").save(tmp_path / "comment.png", pnginfo=comment)
+    return tmp_path
+
+
+@pytest.mark.parametrize("copy", ["./0.csv", "semicolons.csv", "units.csv", "copy.wav", "comment.png"])
+def test_one_recording_under_two_ids_is_refused_however_it_was_saved(copies, study, copy):
+    rows = [f"{n},{'FM'[n % 2]},{study}/{n}.csv" for n in range(1, 5)]
+    (copies / "m.csv").write_text(
+        "\n".join(["subject,gender,file", f"a,F,0{copy[-4:]}", f"b,M,{copy}", *rows])
     )
-    takes, _ = list_takes(read_manifest(tmp_path / "m.csv"))
-    assert [[path.name for path in take.files] for take in takes] == [
-        ["0.wav", "0.png"],
-        ["1.wav", second_photo],
-    ]
-    assert [take.recording.session for take in takes] == sessions
+    for entry in [train_model, *[gait.plan_experiment] * copy.endswith(".csv")]:
+        with pytest.raises(GaitavError, match=f"two subjects: {copy} of b holds the same as 0.... of a"):
+            entry(read_manifest(copies / "m.csv"))

@@ -3,9 +3,14 @@ import math
 import pytest
 
 from gaitav.errors import GaitavError
-from gaitav.io.manifest import fingerprint_manifest, read_manifest
+from gaitav.inputs.takes import refuse_absent
+from gaitav.io.manifest import read_manifest
 
 CLEAN = "subject,gender,age,audio\n007,female,31.5,a/1.wav\n7,male,12,2.wav\n"
+
+
+def person(recording):
+    return recording.subject.id, recording.subject.gender, recording.subject.age
 
 
 def read(folder, content):
@@ -25,17 +30,17 @@ def read(folder, content):
     ids=["clean", "spreadsheet", "tabs"],
 )
 def test_a_manifest_as_people_save_it(tmp_path, content):
-    entries = read(tmp_path, content).entries
-    assert [entry.subject for entry in entries] == [("007", "female", 31.5), ("7", "male", 12)]
-    assert [entry.files for entry in entries] == [
-        {"audio": tmp_path / "a/1.wav"},
-        {"audio": tmp_path / "2.wav"},
+    entries = read(tmp_path, content).recordings
+    assert list(map(person, entries)) == [("007", "female", 31.5), ("7", "male", 12)]
+    assert [entry.inputs for entry in entries] == [
+        {"voice": tmp_path / "a/1.wav"},
+        {"voice": tmp_path / "2.wav"},
     ]
 
 
 def test_a_label_on_one_row_holds_for_the_subject(tmp_path):
-    first, second, other = read(tmp_path, "subject,gender,age,gait\na,F,,1\na,,40,2\nb,M,NA,3").entries
-    assert first.subject == second.subject == ("a", "female", 40)
+    first, second, other = read(tmp_path, "subject,gender,age,gait\na,F,,1\na,,40,2\nb,M,NA,3").recordings
+    assert first.subject == second.subject and person(first) == ("a", "female", 40)
     assert math.isnan(other.subject.age)
 
 
@@ -52,15 +57,11 @@ def test_a_label_on_one_row_holds_for_the_subject(tmp_path):
         ("a,,,x", "no labels"),
         ("", "no rows"),
         ("a,F,30,absent", "line 2: .*absent: no such file"),
-        ("a,F,30,x\nb,F,30,./x", "line 3: one file under two subjects"),
-        ("a,F,30,x\nb,F,30,copy", "line 3: one file under two subjects: copy of b is the same as x of a"),
     ],
 )
 def test_a_faulty_manifest_names_the_line_and_the_cause(tmp_path, rows, message):
-    for name in ("x", "copy"):
-        (tmp_path / name).write_text("content")
     with pytest.raises(GaitavError, match=f"m.csv.*{message}"):
-        fingerprint_manifest(read(tmp_path, "subject,gender,age,audio\n" + rows))
+        refuse_absent(read(tmp_path, "subject,gender,age,audio\n" + rows).recordings)
 
 
 def test_a_manifest_needs_a_column_of_files(tmp_path):
@@ -86,5 +87,5 @@ def test_ambiguous_labels_are_refused(tmp_path, content, message):
 @pytest.mark.parametrize("name", ["Müller", "Peña"])
 def test_a_short_table_keeps_its_accents_and_may_say_sex(tmp_path, encoding, name):
     content = f"subject;Sex (F, M);age;gait\n1;F;30;{name}.csv\n2;M;41;Meier.csv\n"
-    first, _ = read(tmp_path, content.encode(encoding)).entries
-    assert (first.subject, first.names) == (("1", "female", 30), {"gait": f"{name}.csv"})
+    first, _ = read(tmp_path, content.encode(encoding)).recordings
+    assert (person(first), first.name) == (("1", "female", 30), f"{name}.csv")

@@ -4,8 +4,9 @@ from scipy import signal
 
 from gaitav.audio import synthetic
 from gaitav.errors import GaitavError
+from gaitav.inputs import voice
 from gaitav.io.media import read_audio
-from gaitav.pipeline import Reading, voice
+from gaitav.pipeline import Reading
 
 SPEECH = synthetic.speak(np.random.default_rng(0), synthetic.Voice(120.0, 1.0, 0.05), 2.0)
 TIME = np.arange(48000) / 16000
