@@ -37,6 +37,8 @@ from gaitav.io.inertial import Stretch, read_motion
 from gaitav.io.manifest import read_manifest
 from gaitav.io.media import read_audio, read_image
 from gaitav.io.recordings import Corpus
+from gaitav.targets import DEFAULT_TARGETS
+from gaitav.training.heads import head_settings, heads_of
 from gaitav.vision import synthetic as faces
 
 RANDOM = np.random.default_rng(0)
@@ -46,9 +48,14 @@ Calls = Iterator[tuple]  # the input's size in words, a function, and its argume
 @functools.cache
 def untrained_walker() -> Walker:
     example = Walk(np.ones((1, BEST.sizes.crop, 6), np.float32), np.ones((1, 6, 6), np.float32))
-    init = jax.jit(jax.vmap(lambda key: WalkNetwork(BEST.sizes).init(key, example)))
+    init = jax.jit(
+        jax.vmap(lambda key: WalkNetwork(BEST.sizes, heads_of(DEFAULT_TARGETS)).init(key, example))
+    )
     variables = jax.device_get(init(jax.random.split(jax.random.key(0), BEST.recipe.members)))
-    return Walker(BEST.sizes, variables, np.ones(2))
+    settings = {
+        f"target_{n}": head_settings(each, np.zeros(1), False) for n, each in enumerate(DEFAULT_TARGETS)
+    }
+    return Walker(BEST.sizes, variables, np.ones(3), settings)
 
 
 def speech_calls(scale: int, folder: Path) -> Calls:
@@ -103,7 +110,7 @@ def table_calls(scale: int, folder: Path) -> Calls:
     first, second = RANDOM.random((2, rows))
     labels, numbers = RANDOM.random(rows) < first, np.arange(rows)
     yield size, metrics.binary_metrics, labels, first
-    yield size, calibration.trust_summary, [labels], [first]
+    yield size, calibration.trust_summary, [labels], [metrics.two_classes(first)]
     yield size, intervals.mean_interval, first, numbers % 10, numbers // 6, 0.4
     for rule in (fusion.sum_rule, fusion.product_rule, fusion.bayes_rule):
         yield size, rule, np.column_stack([first, second])

@@ -29,11 +29,11 @@ def main(_: list[str]) -> None:
         command = module_command("experiments.gait", "--model=fast", f"--data_dir={data}")
         ours = [run([*command, f"--out_dir={folder}/{name}"]).seconds for name in ("cold", "warm")]
         results = json.loads(Path(folder, "warm", "results.json").read_text())
-        accuracies = [
-            results["experiments"][name]["test"]["recording"]["accuracy"]
-            for name in ("gender_all", "age_all")
+        figures = [
+            results["experiments"][name]["test"]["recording"][metric]["mean"]
+            for name, metric in {"gender_all": "accuracy", "age_all": "accuracy", "years": "mae"}.items()
         ]
-        rows = [["fast", *(each["mean"] for each in (*accuracies, results["years"]["test"])), *ours]]
+        rows = [["fast", *figures, *ours]]
         for peer in PEERS.value:
             splits = f"{folder}/warm/splits.csv"
             command = module_command("benchmarks.rocket_peers", peer, data, splits, python=AEON_PYTHON.value)

@@ -7,6 +7,7 @@ a filter, which is the roughest way.
 """
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,7 @@ from scipy.spatial.transform import Rotation
 from benchmarks.measure import data_dir, show
 from gaitav.evaluation.calibration import calibration_error
 from gaitav.evaluation.intervals import mean_interval
-from gaitav.evaluation.metrics import decide
+from gaitav.evaluation.metrics import decide, two_classes
 from gaitav.gait.joint import load_walker
 from gaitav.gait.walker import Walker, predict_walks
 from gaitav.io import ou_isir
@@ -49,7 +50,7 @@ def conditions(root: Path) -> dict[str, list[Recording]]:
     random = np.random.default_rng(0)
 
     def changed(change: Callable[[np.ndarray], np.ndarray]) -> list[Recording]:
-        return [each._replace(signal=change(each.signal)) for each in back]
+        return [replace(each, signal=change(each.signal)) for each in back]
 
     return {
         "Lower back": back,
@@ -76,14 +77,15 @@ def score(
             tested = [each for each in recordings if split.get(each.subject.id) == "test"]
             answers = zip(*predict_walks(walker, [each.signal for each in tested]), strict=True)
             rows[name] += [
-                (seed, *each.subject, *answer) for each, answer in zip(tested, answers, strict=True)
+                (seed, each.subject.id, each.subject.gender, each.subject.age, *answer)
+                for each, answer in zip(tested, answers, strict=True)
             ]
     return {name: _columns(*map(np.array, zip(*each, strict=True))) for name, each in rows.items()}
 
 
 def _columns(split, subject, gender, age, p_male, p_teen, years) -> Scored:
     male, teen = gender == "male", age < ADULT_AGE
-    values = (decide(p_male) == male, decide(p_teen) == teen, np.abs(years - age))
+    values = (decide(two_classes(p_male)) == male, decide(two_classes(p_teen)) == teen, np.abs(years - age))
     named = {
         "split": split,
         "subject": subject,

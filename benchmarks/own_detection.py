@@ -18,10 +18,10 @@ from gaitav.audio.degrade import add_noise, noisy_room
 from gaitav.audio.presence import find_speech
 from gaitav.commands.startup import configure_jax
 from gaitav.gait.bouts import find_walking
+from gaitav.inputs.voice import pitch_track
 from gaitav.io import ou_isir
 from gaitav.io.inertial import Stretch
 from gaitav.io.media import read_audio
-from gaitav.pipeline.voice import pitch_track
 
 RANDOM = np.random.default_rng(1)
 

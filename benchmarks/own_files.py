@@ -157,7 +157,9 @@ FACES: dict[str, Writer] = {
 
 def twin_rows(model: Model, originals: dict[Path, Any], writers: dict[str, Writer]) -> Iterator[list]:
     def answers(files: list[Path]) -> np.ndarray:
-        return np.array([[each.p_male, each.p_teen] for each in predict_files(model, files)], float)
+        return np.array(
+            [[each.p_male, each.p_teen] for each in predict_files(model, files, answer_all=True)], float
+        )
 
     clean = answers(list(originals))
     judged = ~np.isnan(clean[:, 0])

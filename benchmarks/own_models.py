@@ -23,7 +23,7 @@ def manifest_rows(data: Path, modality: str) -> list[tuple]:
     if modality == "gait":
         part = ou_isir.PARTS["manual_center"]
         return [
-            (*subject, data / "ou_isir" / part.folder / f"{name}.csv")
+            (subject.id, subject.gender, subject.age, data / "ou_isir" / part.folder / f"{name}.csv")
             for name, subject, _ in ou_isir.read_part(data / "ou_isir", part)[0]
             if int(subject.id) % 5
         ]

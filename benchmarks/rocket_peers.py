@@ -39,7 +39,9 @@ def features(peer: str, series: np.ndarray, train: np.ndarray, seed: int) -> np.
 def main(peer: str, data_dir: str, splits_file: str) -> None:
     recordings, _ = ou_isir.read_part(Path(data_dir), ou_isir.PARTS["manual_center"])
     series = np.stack([np.resize(each.signal, (LENGTH, 6)).T for each in recordings])
-    ids, genders, ages = map(np.array, zip(*(each.subject for each in recordings), strict=True))
+    ids, genders, ages = (
+        np.array([getattr(each.subject, name) for each in recordings]) for name in ("id", "gender", "age")
+    )
     targets = np.column_stack([np.where(genders == "male", 1, -1), np.where(ages < 20, 1, -1), np.log(ages)])
     scores = []
     for seed, split in read_splits(Path(splits_file), set(ids)).items():
