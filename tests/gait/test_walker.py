@@ -222,7 +222,7 @@ def test_the_mounting_changes_no_answer(finished):
     "signal", [np.ones((99, 6)), np.ones((200, 4)), np.ones(600), np.full((200, 3), np.nan)]
 )
 def test_what_is_no_walks_array_is_refused(finished, signal):
-    with pytest.raises(GaitavError, match=r"walk 1(, of shape|: must be finite)"):
+    with pytest.raises(GaitavError, match=r"walk 1(, of shape|: .*finite)"):
         predict_walks(finished[1], [WALKS[0].signal, signal])
 
 

@@ -252,7 +252,7 @@ def test_a_label_that_was_lacking_or_not_learned_stays_blank(
         ("predict --model=. 0.csv", "is not a gaitav model"),
         ("predict --model=model", "either files or --manifest"),
         ("inspect 0.png --out=0.png", "not be the file itself"),
-        ("inspect people.csv", "people.csv: no header names acc_x"),
+        ("inspect people.csv", "people.csv: holds no sensor table"),
     ],
 )
 def test_a_fault_is_one_line(capsys, tmp_path, study, arguments, message):
