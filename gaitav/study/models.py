@@ -94,7 +94,11 @@ def split_model(
     weights = {each.target: results[each.name].weights for each in chosen.values()}
     card = new_card(plan.corpus, plan.identity["data_fingerprint"], plan.title, split, weights, expected) | {
         "medians": {
-            name: _median(results[each.name]) for name, each in chosen.items() if not each.target.classes
+            name: float(view.baseline[0])
+            for name, each in chosen.items()
+            for views in results[each.name].scored.values()
+            for view in views.values()
+            if not each.target.classes and len(view.baseline)
         },
         "notes": list(notes),
         "unstorable": ", ".join(method.name for method in plan.methods if not method.storable),
@@ -108,7 +112,3 @@ def split_model(
     ]
     systems = {modality: functools.cache(functools.partial(parts, modality)) for modality in plan.targets}
     return Model(card, systems, np.unique(np.array(digests, np.int64)))
-
-
-def _median(result: Result) -> float:
-    return float(next(view.baseline[0] for views in result.scored.values() for view in views.values()))
