@@ -3,7 +3,7 @@
 import tempfile
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from scipy.signal import resample_poly
@@ -59,7 +59,7 @@ class _GaitEstimator(BaseEstimator):
         tags.input_tags.two_d_array, tags.input_tags.three_d_array = False, True
         return tags
 
-    def _fit(self, X: Any, values: np.ndarray, groups: Any, target: Target) -> Self:
+    def _fit(self, X: Any, values: np.ndarray, groups: Any, target: Target) -> Any:
         walks, groups = self._walks(X), np.arange(len(X)) if groups is None else column_or_1d(groups)
         if not len(walks) == len(values) == len(groups):
             raise GaitavError(
@@ -115,7 +115,7 @@ class _GaitEstimator(BaseEstimator):
 class GaitClassifier(ClassifierMixin, _GaitEstimator):
     """Two or more classes, which weigh the same."""
 
-    def fit(self, X: Sequence[np.ndarray] | np.ndarray, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Sequence[np.ndarray] | np.ndarray, y: Any, groups: Any = None) -> Any:
         check_classification_targets(y := column_or_1d(y))
         self.classes_, places = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:
@@ -133,7 +133,7 @@ class GaitClassifier(ClassifierMixin, _GaitEstimator):
 class GaitRegressor(RegressorMixin, _GaitEstimator):
     """A number, with a 90% interval."""
 
-    def fit(self, X: Sequence[np.ndarray] | np.ndarray, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Sequence[np.ndarray] | np.ndarray, y: Any, groups: Any = None) -> Any:
         if not np.isfinite(values := column_or_1d(y).astype(float)).all():
             raise GaitavError("y must be finite numbers")
         return self._fit(X, values, groups, Target("y", "y"))

@@ -54,7 +54,8 @@ def fit_sigmoid(
     from scipy import optimize  # slow to import, and predicting does without
 
     logits = scores if scores.ndim == 2 else np.column_stack([np.zeros(len(scores)), scores])
-    spread = float(np.std(logits[:, 1:] - logits[:, :1])) or 1.0
+    margins = logits[:, 1:] - logits[:, :1]
+    spread = float(margins.std() if offset else np.sqrt(np.mean(margins**2))) or 1.0
     logits, own = logits / spread, labels[:, None] == np.arange(logits.shape[1])[None]
     peers = own @ own.sum(axis=0)
     weights = 1 / peers if balanced else np.ones(len(peers))

@@ -33,7 +33,7 @@ _LITTER = re.compile(
     rf"{_ARRAYS_FILE.pattern}|({_ARRAYS_FILE.pattern}|{_INDEX_FILE}|{CARD_FILE}){PARTIAL_SUFFIX}.*"
 )
 
-Builder = Callable[[Mapping[str, type]], Any]
+Builder = Callable[[Mapping[str, Callable]], Any]
 
 
 def check_destination(folder: AnyPath | str) -> None:
@@ -124,7 +124,7 @@ def read_model(folder: AnyPath | str) -> tuple[dict[str, Any], dict[str, Builder
             _tidy(folder)
 
     def builder(tree: Any) -> Builder:
-        def build(classes: Mapping[str, type]) -> Any:
+        def build(classes: Mapping[str, Callable]) -> Any:
             try:
                 return _decoded(tree, arrays, classes)
             except (AttributeError, KeyError, TypeError, ValueError) as error:
@@ -204,7 +204,7 @@ def _encoded(value: Any, arrays: dict[str, Any]) -> Any:
     return value
 
 
-def _decoded(node: Any, arrays: Mapping[str, np.ndarray], classes: Mapping[str, type]) -> Any:
+def _decoded(node: Any, arrays: Mapping[str, np.ndarray], classes: Mapping[str, Callable]) -> Any:
     if isinstance(node, list):
         return tuple(_decoded(item, arrays, classes) for item in node)
     if not isinstance(node, dict):

@@ -9,6 +9,7 @@ import numpy as np
 
 from gaitav.errors import GaitavError
 from gaitav.io.paths import AnyPath
+from gaitav.methods.classes import Classes
 from gaitav.methods.model import Model, Part
 from gaitav.targets import AGE_GROUP, DEFAULT_TARGETS, GENDER
 
@@ -17,17 +18,15 @@ __all__ = ["model_of_folder", "model_of_run"]
 _TASKS = {"gender": "gender", "age": "age_group", "years": "age"}  # by the start of an experiment's name
 
 
-def model_of_folder(
-    folder: AnyPath, card: dict[str, Any], builders: Mapping[str, Callable], classes: type
-) -> Model:
+def model_of_folder(folder: AnyPath, card: dict[str, Any], builders: Mapping[str, Callable]) -> Model:
     def parts(modality: str) -> list[Part]:
         if modality == "gait":
-            return builders[modality](classes(Walker=_walker, GaitSystem=_gait_parts))
+            return builders[modality](Classes(Walker=_walker, GaitSystem=_gait_parts))
         from gaitav.methods.robust import RobustFace, RobustVoice
         from gaitav.methods.simple import PerTarget
 
         method = (RobustVoice if modality == "voice" else RobustFace)().for_prediction()
-        return [Part(PerTarget(method, (GENDER,), ((builders[modality](classes()),),), (1.0,)), ("gender",))]
+        return [Part(PerTarget(method, (GENDER,), ((builders[modality](Classes()),),), (1.0,)), ("gender",))]
 
     if (
         not isinstance(card.get("weights"), dict)

@@ -1,16 +1,20 @@
 """Methods that learn one target of one split at a time. They get intervals, held-out answers and resumption here."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from gaitav.cluster import process_number
 from gaitav.errors import GaitavError
 from gaitav.evaluation.platt import fit_width, widened
 from gaitav.evaluation.splits import stratified_folds
+from gaitav.io.models import read_model, write_model
+from gaitav.io.paths import AnyPath, remove_folder
 from gaitav.methods.base import Answers, Examples, Fit, Method, Task, Trainer, no_answers
+from gaitav.methods.classes import Classes
 from gaitav.targets import Target, strata
 
 __all__ = ["PerTarget", "SimpleMethod"]
@@ -34,14 +38,12 @@ class SimpleMethod(Method):
         return self
 
     def fit(self, examples: Examples, tasks: Sequence[Task], trainer: Trainer) -> list[Fit]:
-        from gaitav.methods.stored import remembered  # predicting does without
-
         fits: list[Fit] = []
         with trainer.progress(f"Fitting {self.name}", "split") as on_progress:
             for task in tasks:
                 on_progress(len(fits), len(tasks))
                 folder = trainer.folder / "fits" / self.modality / task.name
-                fits.append(remembered(folder, self.storable, functools.partial(_fit, self, examples, task)))
+                fits.append(_remembered(folder, self.storable, functools.partial(_fit, self, examples, task)))
             on_progress(len(tasks), len(tasks))
         return fits
 
@@ -65,6 +67,19 @@ class PerTarget(NamedTuple):
             found = _answers(self.method, learned, list(features.values()), target)
             answers[target.name][list(features)] = found if target.classes else widened(found, width)
         return answers
+
+
+def _remembered(folder: AnyPath, storable: bool, fit: Callable[[], tuple[Any, Answers]]) -> Fit:
+    """A fit, kept in `folder` so that a killed run resumes. A damaged one is made again."""
+    try:
+        _, stored, _ = read_model(folder)
+    except GaitavError:
+        system, answers = fit()
+        if not process_number():
+            remove_folder(folder)
+            write_model(folder, {}, "", {"system": system if storable else None, "answers": answers})
+        return Fit(lambda: system, answers)
+    return Fit(lambda: stored["system"](Classes()) or fit()[0], stored["answers"]({}))
 
 
 def _fit(method: SimpleMethod, examples: Examples, task: Task) -> tuple[PerTarget, Answers]:

@@ -1,46 +1,18 @@
 """Models on disk: what `gaitav train` saves, and what a run keeps of each split."""
 
 import functools
-import importlib
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection
 from typing import Any
 
-from gaitav.cluster import process_number
 from gaitav.errors import GaitavError
 from gaitav.inputs.sources import MODALITIES
 from gaitav.io.models import read_model, write_model
-from gaitav.io.paths import AnyPath, as_path, remove_folder
-from gaitav.methods.base import Answers, Fit
+from gaitav.io.paths import AnyPath, as_path
+from gaitav.methods import format1
+from gaitav.methods.classes import OWN_MODULE, Classes
 from gaitav.methods.model import Model
 
-__all__ = ["load_model", "module_builder", "remembered", "save_model", "split_folder"]
-
-# The only classes that a stored model may hold. Each one's module loads when a model names it.
-_CLASSES = {
-    "Part": "gaitav.methods.model",
-    "Target": "gaitav.targets",
-    "Walker": "gaitav.gait.walker",
-    "WalkSizes": "gaitav.gait.walk_network",
-    "WindowModel": "gaitav.gait.per_experiment",
-    "Recipe": "gaitav.gait.classifier",
-    "SunSizes": "gaitav.gait.sun",
-    "PerTarget": "gaitav.methods.simple",
-    "RobustVoice": "gaitav.methods.robust",
-    "RobustFace": "gaitav.methods.robust",
-    "RobustModel": "gaitav.audio_visual.robust",
-}
-_OWN_MODULE = "gaitav.gait.sun:SunNetwork"
-
-
-class _Classes(dict):
-    def __init__(self, allowed: Collection[str] = (), **others: Any) -> None:
-        super().__init__(others)
-        self.allowed = allowed
-
-    def __missing__(self, name: str) -> Any:
-        if name == "Plugin":
-            return module_builder(self.allowed)
-        return getattr(importlib.import_module(_CLASSES[name]), name)
+__all__ = ["load_model", "save_model", "split_folder"]
 
 
 def split_folder(run: AnyPath, split: int) -> AnyPath:
@@ -60,7 +32,7 @@ def save_model(model: Model, folder: AnyPath | str) -> None:
         for modality, system in model.systems.items()
     }
     named = [getattr(part.system, "module", None) for each in parts.values() for part in each]
-    card = model.card | {"imports": sorted({each.name for each in named if each} - {_OWN_MODULE})}
+    card = model.card | {"imports": sorted({each.name for each in named if each} - {OWN_MODULE})}
     write_model(as_path(folder), card, card_page(card), parts | {"trained_on": model.trained_on})
 
 
@@ -72,9 +44,7 @@ def load_model(folder: AnyPath | str, split: int | None = None, allow_import: Co
       split: which of a run's models; by default the first.
       allow_import: your own Flax modules that the model may name, as `package.module:Class`.
     """
-    from gaitav.methods import format1
-
-    folder, allowed = as_path(folder), [allow_import] if isinstance(allow_import, str) else allow_import
+    folder, classes = as_path(folder), Classes(allow_import)
     if (folder / "run.json").exists():
         from gaitav.io.runs import read_results  # loads locks, which other models do without
 
@@ -83,7 +53,7 @@ def load_model(folder: AnyPath | str, split: int | None = None, allow_import: Co
         if (split := seeds[0] if split is None and seeds else split) not in seeds:
             raise GaitavError(f"{folder} holds no model for split {split}, only for {seeds}")
         if results["format"] == 1:
-            return format1.model_of_run(folder, results, int(split or 0), module_builder(allowed))
+            return format1.model_of_run(folder, results, int(split or 0), classes.module)
         if not split_folder(folder, split or 0).exists():
             raise GaitavError(
                 f"{folder} holds no model: a run keeps those of best, fast, sun, robust and Flax modules only"
@@ -95,43 +65,12 @@ def load_model(folder: AnyPath | str, split: int | None = None, allow_import: Co
     if not builders.keys() & set(MODALITIES):
         raise GaitavError(f"{folder}: the model is damaged: it holds no system")
     if version == 1:
-        return format1.model_of_folder(folder, card, builders, _Classes)
+        return format1.model_of_folder(folder, card, builders)
     for name in card["imports"]:
-        _check_allowed(name, allowed)
-    classes = _Classes(allowed)
+        classes.check(name)
     systems = {name: functools.cache(functools.partial(builders[name], classes)) for name in builders}
     trained_on = systems.pop("trained_on")()
     return Model(card, systems, trained_on)
-
-
-def module_builder(allowed: Collection[str]) -> Callable[[str, Mapping[str, Any]], Any]:
-    def built(name: str, arguments: Mapping[str, Any]) -> Any:
-        from gaitav.methods.plugins import build
-
-        _check_allowed(name, allowed)
-        return build(name, arguments)
-
-    return built
-
-
-def remembered(folder: AnyPath, storable: bool, fit: Callable[[], tuple[Any, Answers]]) -> Fit:
-    """A fit that is no network's, kept in `folder` so that a killed run resumes. A damaged one is made again."""
-    try:
-        _, stored, _ = read_model(folder)
-    except GaitavError:
-        system, answers = fit()
-        if not process_number():
-            remove_folder(folder)
-            write_model(folder, {}, "", {"system": system if storable else None, "answers": answers})
-        return Fit(lambda: system, answers)
-    return Fit(lambda: stored["system"](_Classes()) or fit()[0], stored["answers"]({}))
-
-
-def _check_allowed(name: str, allowed: Collection[str]) -> None:
-    if name not in (_OWN_MODULE, *allowed):
-        raise GaitavError(
-            f"the model needs the code {name!r}: if you trust it, give that name as --allow_import"
-        )
 
 
 def _without_code(system: Any) -> Any:

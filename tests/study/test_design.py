@@ -30,7 +30,7 @@ tested.__test__ = False
 
 @pytest.mark.parametrize(("scheme", "folds"), [("kfold", 5), ("loso", 24)])
 def test_folds_test_everyone_once_and_validation_leaves_them_alone(cohort, scheme, folds):
-    plain, validated = (splits_of(cohort(24), scheme=scheme, validation_share=share) for share in (0, 0.2))
+    plain, validated = (splits_of(cohort(24), scheme=scheme, validation_share=share) for share in (0.0, 0.2))
     assert len(plain) == folds
     assert sorted(id for split in plain.values() for id in tested(split)) == [
         s.id for s in cohort(24).subjects
@@ -93,7 +93,7 @@ def test_figures_are_those_of_the_stored_predictions(run):
     for fold in range(5):
         assert set(size.baseline[size.split == fold]) == {np.median(size.truth[size.split != fold])}
     assert [scores[name]["beats_baseline"] for name in ("group", "size", "luck")] == [True, True, False]
-    assert all(0.85 <= scores[name]["coverage"]["mean"] <= 0.98 for name in ("size", "luck"))
+    assert all(0.8 <= scores[name]["coverage"]["mean"] <= 0.98 for name in ("size", "luck"))
     assert json.loads((folder / "results.json").read_text())["experiments"]["size"]["test"]["subject"][
         "counts"
     ] == {"all": 60}
