@@ -15,7 +15,7 @@ import flax.linen as nn
 from gaitav.errors import GaitavError
 from gaitav.io.fingerprint import fingerprint_value
 from gaitav.methods.base import describe_value
-from gaitav.methods.modules import FromNnx, keywords
+from gaitav.methods.modules import FromNnx
 
 __all__ = [
     "Plugin",
@@ -57,8 +57,7 @@ def plain_arguments(found: Any) -> dict[str, Any]:
     """The arguments of a class or function that a flag can give, with their defaults."""
     if not (inspect.isclass(found) or inspect.isfunction(found)):
         return {}
-    parameters = inspect.signature(found.__init__ if _is_nnx(found) else found).parameters
-    defaults = {name: each.default for name, each in parameters.items() if name not in _OURS}
+    defaults = {name: each.default for name, each in _parameters(found).items() if name not in _OURS}
     return {name: value for name, value in defaults.items() if value is None or _is_plain(value)}
 
 
@@ -70,7 +69,7 @@ def build(name: str, arguments: Mapping[str, Any]) -> Any:
     if not (inspect.isclass(found) or inspect.isfunction(found)):
         return found
     try:
-        return found(**{**keywords(found, outputs=2), **arguments})
+        return found(**{**({"outputs": 2} if "outputs" in _parameters(found) else {}), **arguments})
     except TypeError as error:
         raise GaitavError(f"cannot call {name} without arguments, so give them defaults: {error}") from error
 
@@ -129,6 +128,13 @@ def _source(found: Any) -> str:
         return re.sub(
             r"<code .*?>", "", repr([(each.co_code, each.co_consts, each.co_names) for each in codes])
         )
+
+
+def _parameters(found: Any) -> Mapping[str, inspect.Parameter]:
+    try:
+        return inspect.signature(found.__init__ if _is_nnx(found) else found).parameters
+    except ValueError:  # a class written in C
+        return {}
 
 
 def _name(kind: type) -> str:
