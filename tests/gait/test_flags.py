@@ -76,6 +76,6 @@ def test_a_flag_file_keeps_text_as_text(parse, tmp_path):
 
 
 def test_help_lists_the_flags_and_is_no_failure():
-    assert "--vary" in subprocess.check_output(
-        [sys.executable, "-m", "experiments.sweep", "--help"], text=True
+    assert "--metric" in subprocess.check_output(
+        [sys.executable, "-m", "experiments.compare", "--help"], text=True
     )

@@ -85,13 +85,13 @@ def test_training_equals_a_plain_optax_loop(tmp_path):
             Linear().apply(variables, windows), labels
         ).mean()
 
-    variables = init_state(learner, jax.device_put(DATA), run.inputs).variables
+    variables = jax.jit(functools.partial(init_state, learner))(DATA, run.inputs).variables
     optimizer = optax.adam(optax.exponential_decay(1e-3, 2, 0.5, staircase=True))
-    state, losses = optimizer.init(variables), []
+    state, losses, update = optimizer.init(variables), [], jax.jit(optimizer.update)
     for examples, shown in zip(*run.batches(0, 6), strict=True):
         examples = examples[shown == 1]
         value, gradients = loss(variables, windows(examples), DATA.labels[0, examples].astype(int))
-        updates, state = optimizer.update(gradients, state)
+        updates, state = update(gradients, state)
         variables = optax.apply_updates(variables, updates)
         losses.append(value)
     np.testing.assert_allclose(outcome.progress.loss, losses, rtol=1e-5)

@@ -228,7 +228,7 @@ def test_what_is_no_walks_array_is_refused(finished, signal):
 
 def test_what_training_lacked_is_not_used(tmp_path):
     walks = [replace(ageless(each), signal=each.signal[:, 3:]) for each in WALKS[:32]]
-    method = Joint(SMALL.sizes, replace(SMALL.recipe, steps=50))
+    method = Joint(WalkSizes(48, (4,), (3,), (4,), 4), replace(SMALL.recipe, steps=50))
     walker, recordings, (p_male, p_teen, age) = fit_walker(Corpus("SYNTHETIC", walks), method, tmp_path)
     assert len(recordings) == 8 and np.isfinite(p_male).all() and np.isnan([p_teen, age]).all()
     with_and_without_gyroscope = predict_walks(walker, [WALKS[40].signal, WALKS[40].signal[:, 3:]])
