@@ -11,7 +11,17 @@ import numpy as np
 from gaitav.errors import GaitavError
 from gaitav.io.recordings import ADULT_AGE, Corpus, Subject
 
-__all__ = ["AGE", "AGE_GROUP", "DEFAULT_TARGETS", "GENDER", "Target", "find_targets", "lack", "strata"]
+__all__ = [
+    "AGE",
+    "AGE_GROUP",
+    "DEFAULT_TARGETS",
+    "GENDER",
+    "Target",
+    "find_targets",
+    "lack",
+    "lack_among",
+    "strata",
+]
 
 _FEWEST = 3  # subjects of a class: two to train on while one is held out
 _MOST_CLASSES, _MOST_CODES = 100, 5
@@ -83,7 +93,11 @@ def find_targets(corpus: Corpus, names: str | Sequence[str | Target] = ()) -> tu
 
 def lack(target: Target, subjects: Sequence[Subject]) -> str:
     """Why these subjects are too few to learn the target from, or ""."""
-    values = target.values(subjects)
+    return lack_among(target, target.values(subjects))
+
+
+def lack_among(target: Target, values: np.ndarray) -> str:
+    """The same, from each subject's value."""
     known = values[~np.isnan(values)]
     if not target.classes:
         enough = len(known) >= 2 * _FEWEST and np.ptp(known) > 0

@@ -18,7 +18,7 @@ from gaitav.evaluation.metrics import (
 )
 from gaitav.evaluation.predictions import Predictions, group_means, per_subject
 from gaitav.io.recordings import AGE_BANDS, Subject
-from gaitav.targets import Target
+from gaitav.targets import Target, lack_among
 
 __all__ = [
     "diagnostics",
@@ -104,7 +104,10 @@ def summarise_level(predictions: Predictions) -> dict[str, Any]:
             gain = interval(
                 predictions, metric, gains, over_splits=False
             )  # two splits' variance says nothing
-            summary |= {"gain": {"mean": gain.mean, **_ends(gain)}, "beats_baseline": bool(gain.low > 0)}
+            summary |= {
+                "gain": {"mean": gain.mean, **_ends(gain)},
+                "beats_baseline": bool(gain.low > 0) and _enough(predictions),
+            }
     units = list(zip(*(c.tolist() for c in (predictions.subject, predictions.recording)), strict=True))
     distinct = np.array(list(dict(zip(units, truth.tolist(), strict=True)).values()))
     if not target.classes:
@@ -180,6 +183,12 @@ def group_errors(predictions: Predictions, subjects: Mapping[str, Subject]) -> d
         return {"mean": mean, "subjects": count, **ends}
 
     return {name: summary(means[members, 0]) for name, members in groups.items() if members.any()}
+
+
+def _enough(predictions: Predictions) -> bool:
+    """Four subjects are all right by chance once in 16 times, which no interval's formula should overrule."""
+    first = np.unique(predictions.subject, return_index=True)[1]
+    return not lack_among(predictions.target, predictions.truth[first])
 
 
 def _repeats(predictions: Predictions) -> list[np.ndarray]:

@@ -39,9 +39,7 @@ def class_plots(name: str, heading: str, experiments: Experiments) -> Iterator[P
                     axes, band["false_positive_rate"], band["mean"], band["low"], band["high"], label
                 )
         axes.plot([0, 1], [0, 1], ":", color="0.6")
-        axes.set(
-            xlabel="False positive rate", ylabel="True positive rate", title=plain(f"Class: {side}")
-        )
+        axes.set(xlabel="False positive rate", ylabel="True positive rate", title=plain(f"Class: {side}"))
         axes.legend(loc="lower right", frameon=False, fontsize=8)
     caption = "Per recording: the splits' mean, with their pointwise 2.5th and 97.5th percentiles."
     yield Plot(f"{name}_roc", f"{heading}ROC curves", figure, caption)
