@@ -20,6 +20,7 @@ from benchmarks.measure import data_dir, measure, module_command
 OUT_DIR = flags.DEFINE_string("out_dir", "runs/benchmarks", "Where the outputs go.")
 AEON_PYTHON = flags.DEFINE_string("aeon_python", sys.executable, "A Python that has aeon.")
 SMALL_DISK = flags.DEFINE_string("small_disk", "", "A small file system, for the full-disk kills.")
+TRUONG_DIR = flags.DEFINE_string("truong_dir", "", "The foot sensors' corpus, for benchmarks.cohorts.")
 ONLY = flags.DEFINE_list("only", None, "Which to run. Default: all.")
 
 _ONE_CORE = ("speech_speed",)  # its peers use one
@@ -45,6 +46,12 @@ def commands(out: Path) -> dict[str, list[str]]:
     others = {
         "gait_stress": [f"--run={out / 'best'}"],
         "gait_ablation": [f"--out_dir={out / 'ablation'}"],
+        "cohorts": [
+            f"--aeon_python={AEON_PYTHON.value}",
+            f"--truong_dir={TRUONG_DIR.value}",
+            f"--out_dir={out / 'cohorts'}",
+        ],
+        "imbalance": [],
         "gait_peers": [f"--aeon_python={AEON_PYTHON.value}"],
         **{name: [] for name in ("gait_speed", "speech_speed", "pitch_accuracy", "faces", "svm_speed")},
         **{name: [] for name in ("robust_voice", "own_detection")},
@@ -54,6 +61,7 @@ def commands(out: Path) -> dict[str, list[str]]:
     }
     return {
         **{name: [*command, f"--out_dir={out / name}"] for name, command in runs.items()},
+        "locked_fifth": ["benchmarks.locked_fifth", str(out / "sun"), str(out / "best")],
         "compare": ["experiments.compare", str(out / "sun"), str(out / "best")],
         **{name: [f"benchmarks.{name}", data, *more] for name, more in others.items()},
         "speech_memory": ["benchmarks.speech_speed", data, "--memory"],
