@@ -101,9 +101,8 @@ def summarise_level(predictions: Predictions) -> dict[str, Any]:
             gains = (
                 scores - 1 / target.width if target.classes else np.abs(predictions.baseline - truth) - scores
             )
-            gain = interval(
-                predictions, metric, gains, over_splits=False
-            )  # two splits' variance says nothing
+            # Two splits' variance says nothing.
+            gain = interval(predictions, metric, gains, over_splits=False)
             summary |= {
                 "gain": {"mean": gain.mean, **_ends(gain)},
                 "beats_baseline": bool(gain.low > 0) and _enough(predictions),

@@ -14,9 +14,8 @@ __all__ = ["Take", "load_input", "read_take", "refuse_absent", "refuse_copies"]
 
 class Take(NamedTuple):
     found: dict[str, Any]  # by modality: walks, speech or heads
-    missed: dict[
-        str, str
-    ]  # by modality, or "file" if that is unknown: the file's name, and why it gave nothing
+    # By modality, or "file" if that is unknown: the file's name, and why it gave nothing.
+    missed: dict[str, str]
     digests: list[int]  # of the decoded content behind `found`
     notes: list[str]  # on how it was read
     faulty: bool  # a file could not be read, as opposed to holding nothing to judge

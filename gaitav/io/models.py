@@ -97,10 +97,8 @@ def read_model(folder: AnyPath | str) -> tuple[dict[str, Any], dict[str, Builder
     """The card; for each part, a function that builds it from the only classes that it may hold; and the format."""
     index = _read_index(folder := as_path(folder))
     try:
-        has_checksum = index["format"] > 1 or index.keys() & {
-            "checksum",
-            "page",
-        }  # also if the number was edited
+        # Also if the number was edited.
+        has_checksum = index["format"] > 1 or index.keys() & {"checksum", "page"}
         if has_checksum and index.get("checksum") != _checksum(index):
             raise ValueError(f"{_INDEX_FILE} is not the file that was saved")
         name = _arrays_file(index["sha256"])
@@ -117,10 +115,8 @@ def read_model(folder: AnyPath | str) -> tuple[dict[str, Any], dict[str, Builder
     if "page" in index and not (folder / CARD_FILE).exists():  # a save was killed
         from gaitav.io.locks import take_turns
 
-        with (
-            contextlib.suppress(GaitavError, OSError),
-            take_turns(folder / _SAVING_LOCK),
-        ):  # it may be read-only
+        # It may be read-only.
+        with contextlib.suppress(GaitavError, OSError), take_turns(folder / _SAVING_LOCK):
             _tidy(folder)
 
     def builder(tree: Any) -> Builder:
@@ -170,9 +166,8 @@ def _read_index(folder: AnyPath) -> dict[str, Any]:
             text = (folder / _INDEX_FILE).read_bytes()
             index = json.loads(text, object_hook=lambda node: float(node[_FLOAT]) if _FLOAT in node else node)
         except (OSError, ValueError) as error:
-            from gaitav.io.runs import (
-                SETTINGS_FILE,
-            )  # loads locks and the cluster, which predicting does without
+            # Loads locks and the cluster, which predicting does without.
+            from gaitav.io.runs import SETTINGS_FILE
 
             cause = (error.strerror or "missing or forbidden") if isinstance(error, OSError) else "damaged"
             if (folder / SETTINGS_FILE).exists():

@@ -50,9 +50,8 @@ class Task(NamedTuple):
 
 class Trainer(NamedTuple):
     folder: AnyPath  # for what a killed run resumes from
-    networks: Callable[
-        ..., list[Any]
-    ]  # `(learner, data, runs) -> outcomes`, as `gaitav.training.waves.train_runs`
+    # `(learner, data, runs) -> outcomes`, as `gaitav.training.waves.train_runs`.
+    networks: Callable[..., list[Any]]
     progress: Stages
 
 

@@ -104,9 +104,8 @@ class Estimator(SimpleMethod):
             (walk, start) for walk in content for start in range(0, max(len(walk) - length, 0) + 1, length)
         ]
         most = min(len(starts), self.series.series_count)
-        chosen = [
-            starts[number] for number in spread(len(starts), most - 1 + most % 2)
-        ]  # odd, so votes never tie
+        # Odd, so votes never tie.
+        chosen = [starts[number] for number in spread(len(starts), most - 1 + most % 2)]
         if self._is_aeon:
             return np.stack([np.resize(walk[start:], (length, walk.shape[1])).T for walk, start in chosen])
         return np.stack([_walk_features(walk[start : start + length]) for walk, start in chosen])

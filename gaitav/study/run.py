@@ -157,9 +157,8 @@ def write_splits(folder: AnyPath, plan: Plan) -> None:
         for each in plan.experiments
         if each.network is not None
     }
-    if any(
-        method.joint or plan.experiments[0].network for method in plan.methods
-    ):  # it trains on the others too
+    # A network that several experiments share trains on the others too.
+    if any(method.joint for method in plan.methods) or any(each.network for each in plan.experiments):
         groups["others"] = sorted(set(ids.tolist()).difference(*groups.values()))
     rows = (
         (name, seed, id, split[id])

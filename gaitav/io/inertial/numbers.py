@@ -131,9 +131,8 @@ def _split(
 
 
 def _parsed(cells: pa.Array, parser: _Parser) -> np.ndarray:
-    with contextlib.suppress(
-        pa.ArrowInvalid
-    ):  # most blocks need no cleaning, which takes longer than parsing
+    # Most blocks need no cleaning, which takes longer than parsing.
+    with contextlib.suppress(pa.ArrowInvalid):
         return parser(cells)
     cells = pc.replace_substring(pc.ascii_trim(cells, ' \t"'), ",", ".")
     with contextlib.suppress(pa.ArrowInvalid):

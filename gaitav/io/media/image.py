@@ -40,9 +40,8 @@ def read_image(path: FilePath) -> UInt8[np.ndarray, "height width 3"]:
     """A photo as 8-bit RGB, the way a viewer shows it: turned by its EXIF tag, transparency over white."""
     with _image_faults(path), _open(path) as image:
         check_pixels(path, *image.size)
-        if image.format == "HEIF" and ends_inside_box(
-            local_file(path)
-        ):  # libheif would paint lost tiles green.
+        # libheif would paint lost tiles green.
+        if image.format == "HEIF" and ends_inside_box(local_file(path)):
             raise EOFError("the file ends before its header says")
         ImageOps.exif_transpose(image, in_place=True)
         return np.array(_to_rgb(image))
