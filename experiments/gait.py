@@ -19,7 +19,6 @@ from gaitav.gait.experiment import plan_experiment, run_experiment
 from gaitav.gait.protocol import Protocol, possible_experiments
 from gaitav.gait.report import gait_tables
 from gaitav.inputs.reading import Reading
-from gaitav.io.inertial import Hints
 from gaitav.io.paths import as_path
 from gaitav.io.recordings import Corpus
 from gaitav.training.waves import Execution
@@ -31,7 +30,7 @@ def define_flags() -> None:
     cli.define_common_flags(["ou_isir", "synthetic_gait"], default_seeds=10)
     flags.DEFINE_string("model", "sun", "sun, best, fast, or your own as package.module:Class.", **cli.OWNER)
     cli.define_config_flags(Protocol())
-    options.define_flags(list(RECIPES), "sun", Hints())
+    options.define_flags(list(RECIPES), "sun", Reading())
 
 
 def trained_as() -> str:
@@ -39,11 +38,11 @@ def trained_as() -> str:
 
 
 def reading() -> Reading:
-    return Reading(**vars(cli.config_from_flags(Hints())))
+    return cli.config_from_flags(Reading())
 
 
 def load_corpus() -> Corpus:
-    return options.load_data(trained_as(), Hints())
+    return options.load_data(trained_as(), Reading())
 
 
 def load_protocol(corpus: Corpus) -> Protocol:

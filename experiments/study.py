@@ -12,7 +12,7 @@ from typing import Any
 from absl import flags
 
 from experiments import cli, options, search
-from gaitav.catalogue import RECIPES, default_methods, load_corpus
+from gaitav.catalogue import RECIPES, default_methods, fused_names, load_corpus
 from gaitav.cluster import Cluster, process_number
 from gaitav.errors import GaitavError
 from gaitav.inputs.reading import Reading
@@ -80,10 +80,7 @@ def load_design(tested_elsewhere: bool) -> tuple[Design, dict[str, Any]]:
 def load_contenders(corpus: Corpus) -> tuple[dict[str, list[Method]], dict[str, Any]]:
     """By name; and the settings of all."""
     named = FLAGS.methods or "+".join(method.name for method in default_methods(corpus))
-    parts = {
-        name: re.sub(r"\brobust\b(?![:.])", "robust_voice+robust_face", name).split("+")
-        for name in named.split(",")
-    }
+    parts = {name: fused_names(name) for name in named.split(",")}
     methods, settings = options.load_methods([part for each in parts.values() for part in each])
     return {name: [methods.pop(0) for _ in each] for name, each in parts.items()}, settings | {
         "methods": named
@@ -123,9 +120,11 @@ def load_sweep(points: Sequence[search.Point]) -> tuple[Sweep, list[dict[str, An
 
 
 def compare(folders: dict[str, AnyPath], out_dir: AnyPath, source: str) -> None:
-    table = comparison_table(
-        {name: read_run(each) for name, each in folders.items()}, metric="balanced_accuracy"
-    )
+    runs = {name: read_run(each) for name, each in folders.items()}
+    try:
+        table = comparison_table(runs, metric="balanced_accuracy")
+    except GaitavError as error:  # such as a voice's method and a face's, on rows that have one or the other
+        return print(f"\nThere is no paired comparison: {error}")
     write_atomically(out_dir / "comparison.tex", as_latex(table, source))
     print(f"\n{as_text(table)}\n\nData: {source}\nTable: {out_dir / 'comparison.tex'}")
 

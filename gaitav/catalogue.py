@@ -23,6 +23,7 @@ __all__ = [
     "RECIPES",
     "as_method",
     "default_methods",
+    "fused_names",
     "load_corpus",
     "make_method",
     "method_configs",
@@ -114,6 +115,11 @@ def as_method(
     raise GaitavError(
         f"the model is a {type(given).__name__}, not a Flax module, a gaitav.Method or an estimator for {modality}"
     )
+
+
+def fused_names(name: str) -> list[str]:
+    """The methods of a name such as `fast+robust`."""
+    return [each for part in name.split("+") for each in (_ROBUST if part == "robust" else [part])]
 
 
 def default_methods(

@@ -1,11 +1,12 @@
 """The short library: what `import gaitav` offers for loading data, fitting and evaluating."""
 
 import contextlib
+import re
 import tempfile
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from gaitav.catalogue import BUILDERS, as_method, default_methods, load_corpus
+from gaitav.catalogue import BUILDERS, as_method, default_methods, fused_names, load_corpus
 from gaitav.errors import GaitavError
 from gaitav.inputs.reading import Reading
 from gaitav.io.manifest import read_manifest
@@ -23,7 +24,7 @@ __all__ = ["evaluate", "fit", "load_data"]
 
 def load_data(source: Any, data_dir: Any = None, **options: Any) -> Corpus:
     """A manifest, by its path, or a data set, by its name. `options` are as in `gaitav.catalogue.load_corpus`."""
-    if source in BUILDERS or data_dir is not None or options:
+    if source in BUILDERS or re.fullmatch(r"[\w.]+:\w+", str(source)) or data_dir is not None or options:
         return load_corpus(str(source), data_dir, **options)
     return read_manifest(source)
 
@@ -82,6 +83,10 @@ def _methods(given: Any, data: Corpus) -> list[Method]:
     if given is None:
         return default_methods(data)
     parts = (
-        given.split("+") if isinstance(given, str) else given if isinstance(given, list | tuple) else [given]
+        fused_names(given)
+        if isinstance(given, str)
+        else given
+        if isinstance(given, list | tuple)
+        else [given]
     )
     return list(map(as_method, parts))

@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
@@ -25,6 +26,7 @@ __all__ = [
 
 _FEWEST = 3  # subjects of a class: two to train on while one is held out
 _MOST_CLASSES, _MOST_CODES = 100, 5
+_BUILT_IN = [("gender", ""), ("gender", "classes"), ("age", ""), ("age", "number")]
 _RESERVED = ("file", "status", "subject", "used", "note")  # the other columns of an answer
 
 
@@ -51,6 +53,7 @@ class Target(NamedTuple):
         if self.classes and self.cut is None:
             values = np.array([None if c is None else places.get(_spelling(c)) for _, c in cells], float)
         else:
+            _refuse_thousands(self.column, cells)
             values = np.array([_number(cell) for _, cell in cells], float)
         for (id, cell), value in zip(cells, values.tolist(), strict=True):
             if cell is not None and math.isnan(value):
@@ -127,12 +130,12 @@ def strata(targets: Sequence[Target], subjects: Sequence[Subject]) -> dict[str, 
 
 
 def _target(corpus: Corpus, subjects: Sequence[Subject], text: str) -> Target:
-    name, _, kind = text.strip().lower().partition(":")
+    name, _, kind = re.sub(r"\s*[(\[].*?[)\]]", "", text).strip().lower().partition(":")  # as in a header
     column, is_cut, cut = name.partition("@")
     if column in corpus.faults:
         raise GaitavError(corpus.faults[column])
     cells = [subject.labels[column] for subject in subjects if column in subject.labels]
-    if name in ("gender", "age") or (name == "age_group" and not cells):
+    if (name, kind) in _BUILT_IN or (name == "age_group" and not cells):
         return next(target for target in DEFAULT_TARGETS if target.name == name)
     if not cells:
         labels = sorted({label for subject in subjects for label in subject.labels})
@@ -158,6 +161,15 @@ def _target(corpus: Corpus, subjects: Sequence[Subject], text: str) -> Target:
         raise GaitavError(f"{column} has {len(spellings)} classes, and a target takes 2 to {_MOST_CLASSES}")
     order = sorted(spellings, key=lambda value: (isinstance(value, str), value))
     return Target(name, column, () if kind == "number" else tuple(spellings[value] for value in order))
+
+
+def _refuse_thousands(column: str, cells: Sequence[tuple[str, Any]]) -> None:
+    commas = [(id, cell) for id, cell in cells if isinstance(cell, str) and "," in cell]
+    if commas and all(re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", cell) for _, cell in commas):
+        id, cell = commas[0]
+        raise GaitavError(
+            f"subject {id}: {column} is {cell}, whose comma may mark thousands or decimals: write it without, or with a point"
+        )
 
 
 def _number(cell: Any) -> float:

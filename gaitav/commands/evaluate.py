@@ -7,11 +7,11 @@ from gaitav.commands.flags import (
     define_model_flags,
     define_settings,
     model_from,
-    refuse_unused,
     settings_from,
 )
 from gaitav.commands.startup import configure_jax
 from gaitav.errors import GaitavError
+from gaitav.inputs.sources import refuse_unused
 from gaitav.io.paths import as_path
 from gaitav.pipeline import Reading, read_manifest
 
@@ -35,11 +35,11 @@ def run(flags: argparse.Namespace) -> int:
     from gaitav.report.tables import as_text
     from gaitav.study.scoring import evaluate_model
 
+    configure_jax()  # before a run's checkpoints start JAX
     model, corpus, reading = model_from(flags), read_manifest(flags.manifest), settings_from(flags, Reading)
-    refuse_unused(flags, corpus.recordings)
+    refuse_unused(reading, corpus.recordings)
     if flags.unseen and model.trained_on is not None:
         raise GaitavError("--unseen does not apply, as this model knows what it trained on")
-    configure_jax()
     results = evaluate_model(
         model, corpus, flags.out_dir, reading, flags.answer_all, flags.unseen, progress_bar
     )

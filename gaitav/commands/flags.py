@@ -2,16 +2,11 @@
 
 import argparse
 import dataclasses
-from collections.abc import Iterable
 from typing import Any, TypeVar
 
-from gaitav.errors import GaitavError
-from gaitav.inputs.sources import sources_of
-from gaitav.io.inertial import Hints
-from gaitav.io.recordings import Recording
-from gaitav.pipeline import Model, Training, load_model
+from gaitav.pipeline import Model, load_model
 
-__all__ = ["define_model_flags", "define_settings", "model_from", "refuse_unused", "settings_from"]
+__all__ = ["define_model_flags", "define_settings", "model_from", "settings_from"]
 
 Settings = TypeVar("Settings")
 
@@ -49,19 +44,3 @@ def define_model_flags(parser: argparse.ArgumentParser) -> None:
 
 def model_from(flags: argparse.Namespace) -> Model:
     return load_model(flags.model, flags.split, flags.allow_import.split(","))
-
-
-def refuse_unused(flags: argparse.Namespace, recordings: Iterable[Recording]) -> None:
-    """A flag for a modality that none of the recordings has would be ignored, so it is an error."""
-    uses = {name: {"gait"} for name in (*vars(Hints()), "gait_model", "gait_steps")}
-    uses |= {"largest_face": {"face"}, "seed": {"voice", "face"}}
-    defaults = vars(Training()) | vars(Hints()) | {"largest_face": False}
-    unused = [name for name in uses if getattr(flags, name, defaults[name]) != defaults[name]]
-    for recording in recordings if unused else ():
-        sources, fault = sources_of(recording)
-        if fault or not (unused := [name for name in unused if not uses[name] & sources.keys()]):
-            return
-    if unused:
-        raise GaitavError(
-            f"--{unused[0]} does not apply, as no recording has {' or '.join(sorted(uses[unused[0]]))}"
-        )

@@ -4,9 +4,10 @@ import argparse
 import io
 from pathlib import Path
 
-from gaitav.commands.flags import define_settings, refuse_unused, settings_from
+from gaitav.commands.flags import define_settings, settings_from
 from gaitav.commands.startup import configure_jax
 from gaitav.errors import GaitavError
+from gaitav.inputs.sources import refuse_unused
 from gaitav.io.atomic import write_atomically
 from gaitav.io.paths import as_path
 from gaitav.io.recordings import Recording, Subject
@@ -33,7 +34,7 @@ def run(flags: argparse.Namespace) -> int:
         raise GaitavError(f"--out={out} must end in .png, .pdf or .svg, and not be the file itself")
     if out.exists() and not (out.is_file() and _CREATOR.encode() in out.read_bytes()):
         raise GaitavError(f"{out} is not a plot of gaitav inspect, and is left as it is: name another --out")
-    refuse_unused(flags, [Recording("", Subject(""), inputs={"file": flags.file})])
+    refuse_unused(settings_from(flags, Reading), [Recording("", Subject(""), inputs={"file": flags.file})])
     configure_jax()
     facts, figure, usable = inspect_file(flags.file, settings_from(flags, Reading))
     for heading, text in {"File": flags.file, **facts}.items():

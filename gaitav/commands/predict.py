@@ -9,11 +9,11 @@ from gaitav.commands.flags import (
     define_model_flags,
     define_settings,
     model_from,
-    refuse_unused,
     settings_from,
 )
 from gaitav.commands.startup import configure_jax
 from gaitav.errors import GaitavError
+from gaitav.inputs.sources import refuse_unused
 from gaitav.io.tables import table_text
 from gaitav.pipeline import Prediction, Reading, predict_manifest, read_manifest
 from gaitav.pipeline.prediction import answer_columns, corpus_of_files
@@ -35,10 +35,10 @@ def define_flags(parser: argparse.ArgumentParser) -> None:
 def run(flags: argparse.Namespace) -> int:
     if bool(flags.files) == bool(flags.manifest):
         raise GaitavError("name either files or --manifest")
+    configure_jax()  # before a run's checkpoints start JAX
     model, reading = model_from(flags), settings_from(flags, Reading)
-    configure_jax()
     corpus = read_manifest(flags.manifest, labelled=False) if flags.manifest else corpus_of_files(flags.files)
-    refuse_unused(flags, corpus.recordings)
+    refuse_unused(reading, corpus.recordings)
     predictions = predict_manifest(model, corpus, reading, flags.answer_all)
     columns, done = _columns(model.targets), list[Prediction]()
     for prediction in predictions:

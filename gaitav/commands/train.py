@@ -4,9 +4,10 @@ import argparse
 import sys
 
 from gaitav.commands.console import progress_bar
-from gaitav.commands.flags import define_settings, refuse_unused, settings_from
+from gaitav.commands.flags import define_settings, settings_from
 from gaitav.commands.startup import configure_jax
 from gaitav.errors import GaitavError
+from gaitav.inputs.sources import refuse_unused
 from gaitav.io.cache import forget_manifests
 from gaitav.io.inertial import Hints
 from gaitav.io.models import CARD_FILE
@@ -33,7 +34,7 @@ def run(flags: argparse.Namespace) -> int:
 
     training, reading, out = settings_from(flags, Training), settings_from(flags, Reading), as_path(flags.out)
     configure_jax()
-    refuse_unused(flags, (data := _data(flags)).recordings)
+    refuse_unused(training, (data := _data(flags)).recordings)
     model = train_model(
         data, training, reading, progress_bar, lambda text: print(text, file=sys.stderr), out=out
     )

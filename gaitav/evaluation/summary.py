@@ -63,6 +63,8 @@ def row_scores(predictions: Predictions, metric: str) -> np.ndarray:
 
 def interval(predictions: Predictions, metric: str, scores: np.ndarray, over_splits: bool = True) -> Interval:
     """The mean of `row_scores`, or of their differences, with a 95% interval over subjects, and over splits."""
+    if not predictions.target.classes and not scores.any():  # equal numbers, which are no decisions
+        return Interval(0.0, 0.0, 0.0)
     people = [
         len(set(predictions.subject[predictions.truth == label].tolist()))
         for label in range(len(predictions.target.classes))

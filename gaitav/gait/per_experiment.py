@@ -19,6 +19,7 @@ from gaitav.evaluation.splits import stratified_folds
 from gaitav.gait.classifier import Recipe, WindowData, window_classifier, window_outputs
 from gaitav.gait.sun import SunNetwork
 from gaitav.gait.windows import Windows, channel_statistics, in_blocks, sliding_windows
+from gaitav.io.inertial import walk_fault
 from gaitav.methods.base import Answers, Examples, Fit, Method, Task, Trainer, no_answers
 from gaitav.methods.modules import output_width, with_outputs
 from gaitav.methods.plugins import describe_module, plugin_of
@@ -41,10 +42,16 @@ class WindowModel(NamedTuple):
     settings: Mapping[str, Any]
     variables: Any
     slope: float = 1.0  # for a number, the factor on its interval
+    usual_units: bool = True  # it trained on one sensor in g and rad/s, so it takes no other
 
     def answer(self, inputs: Sequence[Sequence[np.ndarray]]) -> Answers:
         window, mean, scale = self.recipe.window, self.settings["mean"], self.settings["scale"]
-        fitting = [(row, _fitted(walk, len(mean))) for row, each in enumerate(inputs) for walk in each]
+        fitting = [
+            (row, _fitted(walk, len(mean)))
+            for row, each in enumerate(inputs)
+            for walk in each
+            if not (self.usual_units and walk_fault(walk))
+        ]
         fitting = [(row, walk) for row, walk in fitting if len(walk) >= window and walk.shape[1] == len(mean)]
         if not fitting:
             return no_answers([self.target], len(inputs))
@@ -132,7 +139,7 @@ class PerExperiment(Method):
                 settings={**self.traced, **own, "mean": mean, "scale": scale},
             )
             by_shape[len(target.classes), target == AGE].append((task, run))
-        fits = {}
+        fits, usual = {}, not any(map(walk_fault, walks))
         for group in by_shape.values():
             (head,) = group[0][0].targets
             learner = window_classifier(
@@ -141,12 +148,14 @@ class PerExperiment(Method):
             for (task, run), outcome in zip(
                 group, trainer.networks(learner, data, [r for _, r in group]), strict=True
             ):
-                fits[task.name] = self._fit(examples, windows, task, run, outcome)
+                fits[task.name] = self._fit(examples, windows, task, run, outcome, usual)
         return [fits[task.name] for task in tasks]
 
-    def _fit(self, examples: Examples, windows: Windows, task: Task, run: Run, outcome: Outcome) -> Fit:
+    def _fit(
+        self, examples: Examples, windows: Windows, task: Task, run: Run, outcome: Outcome, usual: bool
+    ) -> Fit:
         (target,), owners, rows = task.targets, windows.recording[run.scored_examples], len(task.train)
-        model = WindowModel(self.module, self.recipe, target, run.settings, None)
+        model = WindowModel(self.module, self.recipe, target, run.settings, None, usual_units=usual)
         if not target.classes:
             raw = model.pooled(owners, outcome.predictions, rows)
             held_out = task.train & ~np.isnan(raw[target.name][:, 0])

@@ -13,7 +13,7 @@ from gaitav.gait.body_frame import Walk, body_walk, plain_walk
 from gaitav.gait.walk_learner import standardised
 from gaitav.gait.walk_network import WalkNetwork, WalkSizes, symmetric_logits
 from gaitav.gait.windows import Windows, in_blocks, sliding_windows
-from gaitav.io.inertial import check_walk
+from gaitav.io.inertial import walk_fault
 from gaitav.io.recordings import SAMPLE_RATE
 from gaitav.methods.base import Answers, no_answers
 from gaitav.spans import spread
@@ -50,12 +50,8 @@ class Walker(NamedTuple):
         return (len(self.settings["mean"]),) if "mean" in self.settings else (3, 6)
 
     def _takes(self, walk: np.ndarray) -> bool:
-        try:
-            if "mean" not in self.settings:
-                check_walk(walk)
-        except GaitavError:
-            return False
-        return walk.shape[1] in self.channels and len(walk) >= SAMPLE_RATE
+        fits = walk.shape[1] in self.channels and len(walk) >= SAMPLE_RATE
+        return fits and ("mean" in self.settings or not walk_fault(walk))
 
     def answer(self, inputs: Sequence[Sequence[np.ndarray]]) -> Answers:
         """For each recording's walks. One with other channels or units than training's gets no answer."""
@@ -105,10 +101,8 @@ def walk_answers(walker: Walker, signals: Sequence[np.ndarray], most_windows: in
 def check_walks(signals: Sequence[np.ndarray], advice: str = "") -> None:
     """Arrays in other units, or in another order, would be answered at chance."""
     for number, signal in enumerate(signals):
-        try:
-            check_walk(signal)
-        except GaitavError as error:
-            raise GaitavError(f"walk {number}: {error}{advice}") from error
+        if fault := walk_fault(signal):
+            raise GaitavError(f"walk {number}: {fault}{advice}")
 
 
 def walk_predictions(answers: Answers) -> WalkPredictions:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from gaitav.errors import GaitavError
-from gaitav.gait.bouts import walking_bouts
+from gaitav.gait.bouts import SHORTEST_BOUT, walking_bouts
 from gaitav.inputs.reading import Reading
 from gaitav.io.fingerprint import digest
 from gaitav.io.inertial import Motion, Stretch, read_motion
@@ -21,10 +21,13 @@ _DIGESTS, _DIGEST_BITS = 4, 128
 _SMOOTH = 0.01
 
 
-def chosen_walks(motion: Motion) -> list[Stretch]:
+def chosen_walks(motion: Motion, all_walking: bool = False) -> list[Stretch]:
     """The walking bouts in pieces of up to 30 s, so that each has one posture; of more than 40, an even sample."""
-    pieces = []
-    for start, signal in walking_bouts(motion.stretches):
+    pieces, whole = (
+        [],
+        [each for each in motion.stretches if all_walking and len(each.signal) >= SHORTEST_BOUT],
+    )
+    for start, signal in whole or walking_bouts(motion.stretches):
         for piece in np.array_split(signal, -(-len(signal) // _LONGEST)):
             pieces.append(Stretch(start, piece))
             start += len(piece) / SAMPLE_RATE
@@ -39,7 +42,7 @@ def read(path: Path, reading: Reading) -> Motion:
 def select(content: Any, reading: Reading) -> list[np.ndarray]:
     """A file's walking bouts. An array is taken for one walk."""
     if isinstance(content, Motion):
-        return [walk.signal for walk in chosen_walks(content)]
+        return [walk.signal for walk in chosen_walks(content, reading.all_walking)]
     signal = np.asarray(content, np.float32)
     if signal.ndim != 2 or len(signal) <= signal.shape[1] or not np.isfinite(signal).all():
         raise GaitavError(

@@ -12,4 +12,5 @@ __all__ = ["Reading"]
 class Reading(Hints):
     """What settles an ambiguous file. Each field is also a flag."""
 
+    all_walking: bool = setting(False, "Take each sensor file whole for walking, as a foot's needs.")
     largest_face: bool = setting(False, "Where a picture shows several faces, judge the largest.")

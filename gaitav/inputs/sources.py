@@ -1,7 +1,8 @@
 """Which input of a recording gives which modality."""
 
+import dataclasses
 import importlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -11,9 +12,16 @@ from gaitav.io.inertial import is_one_recording, is_sensor_file
 from gaitav.io.media import is_image, track_kinds
 from gaitav.io.recordings import Recording
 
-__all__ = ["MODALITIES", "files_in", "modalities_of", "modality_module", "sources_of"]
+__all__ = ["MODALITIES", "files_in", "modalities_of", "modality_module", "refuse_unused", "sources_of"]
 
 MODALITIES = ("gait", "voice", "face")
+# What each setting is for. All others of `Reading` are for gait.
+_SETTINGS = {
+    "largest_face": {"face"},
+    "seed": {"voice", "face"},
+    "max_excluded_share": set(),
+    "targets": set(),
+}
 _TRACKS = {"voice": "audio", "face": "video"}
 
 
@@ -65,3 +73,20 @@ def sources_of(recording: Recording) -> tuple[dict[str, Any], str]:
         fault = str(error)
     sources |= given
     return {modality: sources[modality] for modality in MODALITIES if modality in sources}, fault
+
+
+def refuse_unused(
+    settings: Any, recordings: Iterable[Recording], wanted: Collection[str] = MODALITIES
+) -> None:
+    """A setting for a modality that is not wanted, or that no recording has, would be ignored, so it is an error."""
+    changed = [
+        each.name for each in dataclasses.fields(settings) if getattr(settings, each.name) != each.default
+    ]
+    unused = {name: uses for name in changed if (uses := _SETTINGS.get(name, {"gait"}))}
+    for recording in recordings if unused else ():
+        sources, fault = sources_of(recording)
+        unused = {name: uses for name, uses in unused.items() if not uses & sources.keys() & set(wanted)}
+        if fault or not unused:
+            return
+    for name, uses in unused.items():
+        raise GaitavError(f"--{name} does not apply, as no {' or '.join(sorted(uses))} is judged")

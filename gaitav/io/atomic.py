@@ -14,7 +14,10 @@ PARTIAL_SUFFIX = ".partial"
 
 def write_atomically(path: AnyPath, content: str | bytes) -> None:
     """Of two writers at once, the later wins. A kill may leave `NAME.partial-*` beside the file."""
-    path, content = as_path(path), content.encode() if isinstance(content, str) else content
+    path, content = (
+        as_path(path),
+        content.encode(errors="surrogateescape") if isinstance(content, str) else content,
+    )
     try:
         if isinstance(path, Path):
             _write_and_rename(path, content)

@@ -1,5 +1,6 @@
 """A user's own corpus: a table of subjects, their labels and their files."""
 
+import os
 import re
 from collections import Counter
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 from gaitav.errors import GaitavError
 from gaitav.io.labels import read_age, read_gender
 from gaitav.io.limits import FilePath
+from gaitav.io.paths import printable
 from gaitav.io.recordings import Corpus, Recording, Subject
 from gaitav.io.tables import Row, read_table
 
@@ -47,10 +49,12 @@ def read_manifest(path: FilePath, labelled: bool = True) -> Corpus:
         uses[id, name] += 1
         if labelled and (not names or uses[id, name] > 1):  # such a row gives labels alone
             continue
-        files = {kind: path.parent / file.replace("\\", "/") for kind, file in names.items()}
+        files = {
+            kind: path.parent / os.fsdecode(file.replace("\\", "/").encode()) for kind, file in names.items()
+        }
         recordings.append(Recording(name, subjects.get(id) or Subject(id), None, files, {"place": row.place}))
     synthetic = any(each.subject.id.lower().startswith("synthetic") for each in recordings)
-    description = f"{'SYNTHETIC' if synthetic else 'The'} recordings of {path.name}"
+    description = f"{'SYNTHETIC' if synthetic else 'The'} recordings of {printable(path.name)}"
     return Corpus(description, recordings, synthetic=synthetic, faults=faults)
 
 
@@ -69,6 +73,9 @@ def _subjects(
         rows = [row._replace(cells={**row.cells, "gender": row.cells.get("sex", "")}) for row in rows]
     readers = {"gender": read_gender, "age": read_age}
     columns = [column for column in rows[0].cells if column not in ("", "subject", *inputs)]
+    signs = {
+        column for column in columns if any(row.cells[column] == "+" for row in rows)
+    }  # whose "-" is a class
     labels: dict[str, dict] = {}
     spellings: dict[str, str] = {}
     faults: dict[str, str] = {}
@@ -81,7 +88,11 @@ def _subjects(
                 "spell one person alike, or give two people distinct ids"
             )
         known = labels.setdefault(id, {})
-        for column in (each for each in columns if _given(row, each, *[_NONE] * (each in readers))):
+        for column in (
+            each
+            for each in columns
+            if _given(row, each, *[_NONE] * (each in readers)) or (each in signs and row.cells[each] == "-")
+        ):
             value = readers[column](row) if column in readers else row.cells[column]
             if str(known.setdefault(column, value)).casefold() != str(value).casefold():
                 fault = (
@@ -96,4 +107,4 @@ def _subjects(
     kept = {
         id: {name: cell for name, cell in known.items() if name not in faults} for id, known in labels.items()
     }
-    return {id: Subject(id, labels=known, corpus=path.stem) for id, known in kept.items()}, faults
+    return {id: Subject(id, labels=known, corpus=printable(path.stem)) for id, known in kept.items()}, faults

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from gaitav.errors import GaitavError
 
-__all__ = ["AnyPath", "as_path", "remove_folder"]
+__all__ = ["AnyPath", "as_path", "printable", "remove_folder"]
 
 if TYPE_CHECKING:
     from upath import UPath
@@ -38,3 +38,8 @@ def remove_folder(path: AnyPath | str) -> None:
         shutil.rmtree(path)
     else:
         path.fs.rm(path.path, recursive=True)
+
+
+def printable(name: str) -> str:
+    """A file's name as text, whatever the locale. Bytes that are not UTF-8 are shown as escapes."""
+    return name.encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace")

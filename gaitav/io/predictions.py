@@ -1,5 +1,6 @@
 """`predictions.csv`: the table of predictions on disk, ours or another tool's."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -61,12 +62,16 @@ def read_answers(rows: Sequence[Row], target: Target) -> np.ndarray:
     """From each class's probability, or that of the positive class, or else the predicted class or number."""
     if not target.classes:
         return np.column_stack([_numbers(rows, name) for name in ("predicted", "low", "high")])
-    answers = np.column_stack([_numbers(rows, f"p_{name.lower()}") for name in target.classes])
+    answers = np.column_stack([_numbers(rows, _class_column(name)) for name in target.classes])
     if len(target.classes) == 2:
         positive = _numbers(
-            rows, "probability" if "probability" in rows[0].cells else f"p_{target.classes[1].lower()}"
+            rows, "probability" if "probability" in rows[0].cells else _class_column(target.classes[1])
         )
         answers = two_classes(positive)
+    elif 0 < len(found := {*map(_class_column, target.classes)} & rows[0].cells.keys()) < target.width:
+        raise GaitavError(
+            f"{rows[0].place}: {min(found)} needs its like for each of {', '.join(target.classes)}"
+        )
     if (wrong := ((answers < 0) | (answers > 1)).any(axis=1)).any():
         raise GaitavError(f"{rows[int(wrong.argmax())].place}: a probability must lie from 0 to 1")
     for place in np.flatnonzero(np.isnan(answers).any(axis=1)).tolist():
@@ -74,6 +79,11 @@ def read_answers(rows: Sequence[Row], target: Target) -> np.ndarray:
         label = Target("predicted", "predicted", target.classes).values([named])[0]
         answers[place] = np.nan if np.isnan(label) else np.arange(target.width) == label
     return answers
+
+
+def _class_column(name: str) -> str:
+    """A header's brackets would be read as a remark."""
+    return "p_" + re.sub(r"[()\[\]\s]", "_", name.lower())
 
 
 def _numbers(rows: Sequence[Row], column: str) -> np.ndarray:
@@ -93,7 +103,7 @@ def _columns(key: Key, predictions: Predictions) -> dict[str, list[Any]]:
         columns |= {"label": truth.astype(int), **({"probability": answers[:, 1]} if binary else {})}
         columns |= {"truth": names[truth.astype(int)], "predicted": names[decide(answers)]}
         columns |= (
-            {} if binary else {f"p_{name.lower()}": p for name, p in zip(names, answers.T, strict=False)}
+            {} if binary else {_class_column(name): p for name, p in zip(names, answers.T, strict=False)}
         )
     else:
         columns |= {"truth": truth, **dict(zip(("predicted", "low", "high"), answers.T, strict=True))}

@@ -1,5 +1,6 @@
 """The one interface for a method. It fits many tasks at once, so that networks share one compiled program."""
 
+import inspect
 import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple, Protocol
@@ -144,6 +145,10 @@ def describe_value(value: Any) -> Any:
     """A setting as JSON holds it, and the same in every process."""
     if value is None or type(value) in (bool, int, str) or (type(value) is float and np.isfinite(value)):
         return value
+    if inspect.isfunction(value):  # whose name, such as <lambda>, tells nothing
+        code = value.__code__
+        held = [cell.cell_contents for cell in value.__closure__ or ()]
+        value = value.__qualname__, code.co_code.hex(), code.co_consts, code.co_names, held
     return " ".join(re.sub(r" at 0x[0-9a-f]+", "", repr(value)).split())
 
 

@@ -1,7 +1,8 @@
 """Any scikit-learn or aeon estimator as a method."""
 
+import contextlib
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -66,7 +67,9 @@ class Estimator(SimpleMethod):
 
     @property
     def code(self) -> list[Any]:
-        return [Estimator, *(type(each) for each in (self.estimator, self.regressor) if each is not None)]
+        given = [each for each in (self.estimator, self.regressor) if each is not None]
+        steps = [step for each in given for step in (each, *each.get_params().values())]
+        return [Estimator, *(type(step) for step in steps if hasattr(step, "get_params"))]
 
     @property
     def preparation(self) -> str:
@@ -121,9 +124,22 @@ class Estimator(SimpleMethod):
         ]
         estimator.set_params(**dict.fromkeys(unseeded, 0))
         scale = np.asarray if self._is_aeon else StandardScaler().fit(rows).transform
-        return scale, estimator.fit(scale(rows), values.repeat(list(map(len, features))))
+        with self._faults():
+            return scale, estimator.fit(scale(rows), values.repeat(list(map(len, features))))
 
     def predict(self, learned: Any, features: Sequence[np.ndarray], target: Target) -> np.ndarray:
+        with self._faults():
+            return self._predict(learned, features, target)
+
+    @contextlib.contextmanager
+    def _faults(self) -> Iterator[None]:
+        """An estimator refuses its settings or its data with a `ValueError`."""
+        try:
+            yield
+        except ValueError as error:
+            raise GaitavError(f"{self.name}: {error}") from error
+
+    def _predict(self, learned: Any, features: Sequence[np.ndarray], target: Target) -> np.ndarray:
         (scale, estimator), rows = learned, self._rows(features)
         owners = np.arange(len(features)).repeat(list(map(len, features)))
         if not target.classes:

@@ -58,6 +58,12 @@ def model_of_run(folder: AnyPath, results: Mapping[str, Any], split: int, build_
             )
             for name, t in won.items()
         }
+    counts = [(folder / "trials" / t["name"], t["networks"]) for t in won.values()] if sweep else []
+    for place, count in counts or [(folder, results["training"]["networks"])]:
+        if (present := len(list(place.glob("networks/*/*")))) < count:
+            raise GaitavError(
+                f"{place} has {present} of its {count} networks: run its command again to train the others"
+            )
     parts, load = [], functools.cache(lambda place, name: _system(*stored[name], split, name, build_module))
     for name in names:
         place, _, slopes = stored[name]
@@ -125,8 +131,7 @@ def _system(
         target = GENDER if experiment.startswith("gender") else AGE_GROUP
         return WindowModel(module, settings(Recipe), target, stored["settings"], stored["variables"])
     ensemble = folder / "networks" / f"split_{split}"
-    # Format 1 does not record how many members were added on small data, only how many there are at least.
-    count = max(model["members"], sum(path.name.startswith("member_") for path in ensemble.glob("*")))
+    count = len(list(ensemble.glob("member_*")))
     members = [load_checkpoint(ensemble / f"member_{member}" / FINAL)["variables"] for member in range(count)]
     return _walker(
         settings(WalkSizes), jax.tree.map(lambda *leaves: np.stack(leaves), *members), slopes[str(split)]

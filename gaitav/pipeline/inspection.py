@@ -16,6 +16,7 @@ from gaitav.inputs.sources import modalities_of, modality_module
 from gaitav.io.inertial import read_motion
 from gaitav.io.limits import FilePath
 from gaitav.io.media import audio_format
+from gaitav.io.paths import printable
 from gaitav.io.takes import SAMPLE_RATE
 from gaitav.report import inspection_plots as plots
 
@@ -41,7 +42,7 @@ def inspect_file(path: FilePath, reading: Reading | None = None) -> Inspection:
     path, inspectors = Path(path), {"gait": _gait, "voice": _voice, "face": _face}
     parts = [inspectors[modality](path, reading or Reading()) for modality in modalities_of(path)]
     facts = {heading: text for part in parts for heading, text in part.facts.items()}
-    figure = plots.stacked(path.name, [part.draw for part in parts])
+    figure = plots.stacked(printable(path.name), [part.draw for part in parts])
     refusals = [part.refusal for part in parts]
     several = any(isinstance(refusal, AmbiguousSubjectError) for refusal in refusals)
     return Inspection(facts, figure, None in refusals and not several)
@@ -50,7 +51,7 @@ def inspect_file(path: FilePath, reading: Reading | None = None) -> Inspection:
 def _gait(path: Path, reading: Reading) -> _Part:
     motion = read_motion(path, reading)
     gaps = [(first.start + first.seconds, second.start) for first, second in pairwise(motion.stretches)]
-    walks, refusal = _tried(lambda: chosen_walks(motion))
+    walks, refusal = _tried(lambda: chosen_walks(motion, reading.all_walking))
     used = [(walk.start, walk.start + walk.seconds) for walk in walks]
     others = find_walking(motion.stretches).others
     facts = {

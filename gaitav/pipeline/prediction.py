@@ -10,6 +10,7 @@ from gaitav.errors import GaitavError
 from gaitav.evaluation.metrics import decide
 from gaitav.inputs.reading import Reading
 from gaitav.inputs.sources import files_in
+from gaitav.io.inertial import walk_fault
 from gaitav.io.limits import FilePath
 from gaitav.io.recordings import Corpus, Recording, Subject
 from gaitav.methods.answering import Answered, answer_recordings
@@ -19,9 +20,6 @@ from gaitav.targets import DEFAULT_TARGETS, Target
 __all__ = ["Prediction", "answer_columns", "corpus_of_files", "predict_files", "predict_manifest"]
 
 _SYNTHETIC = "the model was trained on SYNTHETIC data, and describes no real people"
-_UNFIT = {
-    "gait": "the walk is too short for the model, or has other channels or units than its training walks"
-}
 
 
 class Prediction(NamedTuple):
@@ -85,7 +83,7 @@ def _prediction(model: Model, answered: Answered, answer_all: bool) -> Predictio
         if withheld := [] if answer_all else model.card["withheld"].get(modality, []):
             reasons.append(f"from {modality}, the model does not beat its baseline for {', '.join(withheld)}")
         elif modality not in used:
-            reasons.append(_UNFIT.get(modality, "no speech: too little of it rises above the noise"))
+            reasons.append(_unfit(modality, content))
         if modality == "gait" and modality in used and content[0].shape[1] == 3:
             reasons.append("without a gyroscope")
     remarks = [*take.notes, *[_SYNTHETIC] * model.card["synthetic"]]
@@ -101,6 +99,15 @@ def _prediction(model: Model, answered: Answered, answer_all: bool) -> Predictio
         cells,
     )
     return Prediction(*row)
+
+
+def _unfit(modality: str, content: Any) -> str:
+    if modality != "gait":
+        return "no speech: too little of it rises above the noise"
+    return (
+        walk_fault(content[0])
+        or "the walk is too short for the model, or has other channels than its training walks"
+    )
 
 
 def _cells(target: Target, answer: np.ndarray) -> list[Any]:

@@ -6,7 +6,7 @@ from gaitav.evaluation.compare import Comparison, compare_runs
 from gaitav.evaluation.intervals import Interval
 from gaitav.evaluation.summary import summarise_level
 from gaitav.io.outcomes import StoredRun
-from gaitav.report.scores import CONTEXT_COLUMNS, context_cells
+from gaitav.report.scores import CONTEXT_COLUMNS, context_cells, digits_of
 from gaitav.report.tables import Table
 
 __all__ = ["comparison_table", "run_names"]
@@ -34,11 +34,8 @@ def comparison_table(
         levels = {per: compare_runs(reference, run, pair, metric, per) for per in ("recording", "subject")}
         for comparisons in zip(*levels.values(), strict=True):
             for per, each in zip(levels, comparisons, strict=True):
-                if (each.name, per) not in blocks:
-                    blocks[each.name, per] = [[*_row(each, 0, first, per), _cell(each.a), ""]]
-                blocks[each.name, per].append(
-                    [*_row(each, 1, name, per), _cell(each.b), _cell(each.difference, "+")]
-                )
+                rows = blocks.setdefault((each.name, per), [])
+                rows += [_row(each, side, (first, name)[side], per) for side in (0, 1)[bool(rows) :]]
     caption = (
         "The mean over splits, and a 95% interval that allows for recordings of one subject and for splits that "
         "overlap. It is not corrected for the number of rows. The baseline is the accuracy of the commonest class, "
@@ -62,15 +59,15 @@ def comparison_table(
 def _row(comparison: Comparison, side: int, name: str, per: str) -> list[str]:
     level = summarise_level(comparison.predictions[side])
     balanced = f"{level['balanced_accuracy']['mean']:.3f}" if "balanced_accuracy" in level else ""
-    return [
-        ", ".join(comparison.name),
-        per,
-        name,
-        *context_cells(level),
-        balanced,
-        comparison.metric.replace("_", " "),
-    ]
+    digits = digits_of(level)
+    scores = (
+        [_cell(comparison.b, digits), _cell(comparison.difference, digits, "+")]
+        if side
+        else [_cell(comparison.a, digits), ""]
+    )
+    named = [", ".join(comparison.name), per, name]
+    return [*named, *context_cells(level), balanced, comparison.metric.replace("_", " "), *scores]
 
 
-def _cell(interval: Interval, sign: str = "") -> str:
-    return "{:{sign}.3f} ({:{sign}.3f} to {:{sign}.3f})".format(*interval, sign=sign)
+def _cell(interval: Interval, digits: int, sign: str = "") -> str:
+    return "{} ({} to {})".format(*(f"{value:{sign}.{digits}f}" for value in interval))

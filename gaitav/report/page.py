@@ -8,7 +8,7 @@ from typing import NamedTuple
 import jinja2
 
 from gaitav.io.atomic import write_atomically
-from gaitav.io.paths import AnyPath
+from gaitav.io.paths import AnyPath, printable
 from gaitav.report.plots import Plot, render
 from gaitav.report.tables import Table, as_latex
 
@@ -37,4 +37,4 @@ def write_report(folder: AnyPath, report: Report) -> None:
         loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True
     )
     page = templates.get_template("page.html").render(report=report, images=images)
-    write_atomically(folder / "report.html", page)
+    write_atomically(folder / "report.html", printable(page))

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from gaitav.report.tables import Table, mean_and_std
+from gaitav.report.tables import Table, digits_for, mean_and_std
 
-__all__ = ["CONTEXT_COLUMNS", "context_cells", "group_table", "score_tables"]
+__all__ = ["CONTEXT_COLUMNS", "context_cells", "digits_of", "group_table", "score_tables"]
 
 Levels = Mapping[str, Mapping[str, Any]]  # by level, from `gaitav.evaluation.summary.summarise_level`
 CONTEXT_COLUMNS = ("Tested", "Unanswered", "Baseline")
@@ -26,12 +26,16 @@ _CAPTIONS = (
 )
 
 
+def digits_of(level: Mapping[str, Any]) -> int:
+    return digits_for(level["baseline"].get("mae", 1.0))
+
+
 def context_cells(level: Mapping[str, Any]) -> list[str]:
     """For `CONTEXT_COLUMNS`."""
     counts = ", ".join(f"{count} {name}".removesuffix(" all") for name, count in level["counts"].items())
     baseline = level["baseline"].get("accuracy", level["baseline"].get("mae"))
     verdict = "" if level["beats_baseline"] else ", NOT BEATEN"
-    return [counts, f"{level['unanswered']['mean']:.1%}", f"{baseline:.3f}{verdict}"]
+    return [counts, f"{level['unanswered']['mean']:.1%}", f"{baseline:.{digits_of(level)}f}{verdict}"]
 
 
 def score_tables(
@@ -58,9 +62,11 @@ def score_tables(
                 if headline not in figures["baseline"]:
                     continue
                 main = figures.get(headline, {})
-                ends = "{low:.3f} to {high:.3f}".format(**main) if "low" in main else ""
+                ends = (
+                    "{low:.{0}f} to {high:.{0}f}".format(digits_of(figures), **main) if "low" in main else ""
+                )
                 cells = [
-                    mean_and_std(figures[metric]) if metric in figures else ""
+                    mean_and_std(figures[metric], digits_of(figures)) if metric in figures else ""
                     for metric in (headline, *shown)
                 ]
                 rows.append(
@@ -86,8 +92,8 @@ def group_table(errors: Mapping[str, Mapping[str, Mapping[str, Any]]], caption: 
     """From `gaitav.evaluation.summary.group_errors`, by the column's title."""
 
     def cell(group: Mapping[str, Any] | None) -> str:
-        ends = " ({low:.2f} to {high:.2f})".format(**group) if group and "low" in group else ""
-        return f"{group['mean']:.2f}{ends}, n={group['subjects']}" if group else ""
+        ends = " ({low:.3g} to {high:.3g})".format(**group) if group and "low" in group else ""
+        return f"{group['mean']:.3g}{ends}, n={group['subjects']}" if group else ""
 
     groups = dict.fromkeys(name for each in errors.values() for name in each)
     order = sorted(groups, key=lambda name: name.partition(", aged ")[2])

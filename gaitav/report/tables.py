@@ -1,5 +1,6 @@
 """One table, as terminal text or as LaTeX."""
 
+import math
 import re
 import textwrap
 from collections.abc import Mapping, Sequence
@@ -7,7 +8,7 @@ from typing import NamedTuple
 
 from tabulate import tabulate
 
-__all__ = ["Table", "as_latex", "as_text", "mean_and_std"]
+__all__ = ["Table", "as_latex", "as_text", "digits_for", "mean_and_std"]
 
 _LATEX = {
     **{character: "\\" + character for character in "&%$#_{}"},
@@ -28,6 +29,11 @@ class Table(NamedTuple):
     columns: Sequence[str]
     rows: Sequence[Sequence[str]]
     caption: str = ""
+
+
+def digits_for(scale: float) -> int:
+    """Decimals that show three digits or more of a number's errors, whatever its unit."""
+    return max(3, 2 - math.floor(math.log10(scale))) if scale > 0 else 3
 
 
 def mean_and_std(summary: Mapping, digits: int = 3) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 from gaitav.errors import GaitavError
 from gaitav.evaluation.splits import shuffled
 from gaitav.inputs.reading import Reading
+from gaitav.inputs.sources import refuse_unused
 from gaitav.inputs.takes import read_take, refuse_absent, refuse_copies
 from gaitav.io.fingerprint import digest, fingerprint_value
 from gaitav.io.identities import identified, relabelled
@@ -24,6 +25,7 @@ class _Row(NamedTuple):
     features: dict[str, Any]  # by `Method.preparation`
     digests: list[int]  # that a copy shares
     contents: list[int]  # that any change alters
+    offered: set[str]  # the modalities that it has a file for, usable or not
 
 
 class Data(NamedTuple):
@@ -90,7 +92,9 @@ class Data(NamedTuple):
     def with_shuffled_labels(self) -> "Data":
         subjects = {subject.id: subject for subject in self.corpus.subjects}
         others = {
-            (own.corpus, id): Subject(id, labels=subjects[donor].labels, corpus=own.corpus)
+            (own.corpus, id): Subject(
+                id, labels={**subjects[donor].labels, "split": own.labels.get("split")}, corpus=own.corpus
+            )
             for (id, own), donor in zip(subjects.items(), shuffled(subjects, "labels"), strict=True)
         }
         description = f"{self.corpus.description}, with LABELS SHUFFLED"
@@ -121,6 +125,7 @@ def read_data(
     shortest = max(method.shortest for method in methods)  # too short for one method is left out of all
     given = [*corpus.recordings, *(corpus.training_only if any(each.takes_extra for each in methods) else ())]
     refuse_absent(given)
+    refuse_unused(reading, given, {method.modality for method in methods})
     subjects = [recording.subject for recording in given]
     labelled: Any = ~np.isnan([target.values(subjects) for target in targets]).all(axis=0)
     rows, excluded = {}, dict(corpus.excluded)
@@ -196,8 +201,9 @@ def _read(
         except GaitavError as error:
             missed[method.modality] = f"{recording.name}: {error}"
     contents = [*take.digests, *map(digest, walks)] if recording.inputs else []
+    offered = wanted if "file" in missed else {*take.found, *missed}
     return (
-        _Row(features, take.digests, contents),
+        _Row(features, take.digests, contents, offered),
         missed,
         [f"{recording.name}: {note}" for note in take.notes],
     )

@@ -1,7 +1,10 @@
 """A study: any methods and targets, on splits of any design."""
 
 import dataclasses
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
 
 from gaitav.errors import GaitavError
 from gaitav.evaluation.splits import ROLES, Split, stratified_folds, stratified_split
@@ -28,6 +31,7 @@ _ROLE_NAMES = {
     "testing": "test",
 }
 _MOST_LEFT_OUT = 2000
+_YEARS_APART = 10
 
 
 @dataclasses.dataclass(frozen=True)
@@ -55,6 +59,9 @@ class Design:
         check_settings(self)
         if self.scheme not in SCHEMES:
             raise GaitavError(f"scheme is {self.scheme!r}; choose from {', '.join(SCHEMES)}")
+        for name, scheme in {"folds": "kfold", "train_share": "holdout"}.items():
+            if self.scheme != scheme and getattr(self, name) != getattr(Design, name):
+                raise GaitavError(f"--{name} does not apply to the scheme {self.scheme}")
 
 
 def plan_studies(
@@ -81,13 +88,19 @@ def plan_studies(
     methods = [method for each in contenders for method in each]
     data = read_data(corpus, methods, wanted, reading, design.max_excluded_share, True, progress)
     data = data.with_shuffled_labels() if design.shuffle_labels else data
-    people, folds = strata(wanted, data.corpus.subjects), 1
+    people, folds = _without_singles(strata(wanted, data.corpus.subjects)), 1
+    fixed = bool(tested) or design.scheme == "own"  # the test subjects are given, whatever their labels
     if splits_file:
         splits = replayed_splits(splits_file, people, seeds)
         folds = _folds_of(splits)
-    elif tested or design.scheme == "own":
+    elif fixed:
         given = {each.id: _role(each, tested) for each in data.corpus.subjects}
         splits = {seed: _with_validation(given, people, design, seed) for seed in seeds or [0]}
+        scored = [each for each in data.corpus.subjects if given[each.id] == "test"]
+        lacking = [target for target in wanted if np.isnan(target.values(scored)).all()]
+        if lacking and (design.targets or len(lacking) == len(wanted)):
+            raise GaitavError(f"no test subject has a label for {lacking[0].name}: name other --targets")
+        wanted = tuple(target for target in wanted if target not in lacking)
     elif design.scheme == "holdout":
         shares = design.train_share, design.validation_share
         splits = {
@@ -119,22 +132,36 @@ def plan_studies(
             raise GaitavError(f"{corpus.description}: {'; '.join(reasons)}")
         experiments = tuple(Experiment(target.name, target) for target in learned)
         fitted = tuple(method for method in contender if method.modality in targets)
-        plans.append(
-            check_splits(
-                Plan(own, fitted, targets, experiments, splits, known_by[extra], vars(design), folds)
-            )
-        )
+        plan = Plan(own, fitted, targets, experiments, splits, known_by[extra], vars(design), folds)
+        plans.append(check_splits(plan, in_test=folds == 1 and not fixed))
     return plans
+
+
+def _without_singles(people: Mapping[str, str]) -> dict[str, str]:
+    """A stratum of one would always train, so it joins the one whose classes are most like its own."""
+    sizes = Counter(people.values())
+    shared = sorted(stratum for stratum, size in sizes.items() if size > 1)
+
+    def nearest(own: str) -> str:
+        return max(
+            shared, key=lambda other: sum(map(str.__eq__, own.split(" "), other.split(" "))), default=""
+        )
+
+    return {id: stratum if sizes[stratum] > 1 else nearest(stratum) for id, stratum in people.items()}
 
 
 def _with_test_corpus(train: Corpus, test: Corpus) -> tuple[Corpus, set[str]]:
     """Also returns the test subjects' ids."""
     known, both = {each.id: each for each in train.subjects}, f"{train.description} and {test.description}"
-    alike = [known[each.id].labels == each.labels for each in test.subjects if each.id in known]
-    if alike and all(alike):
+    shared = [(known[each.id], each) for each in test.subjects if each.id in known]
+    # Other labels change from one visit to the next. Many clashes of these show that the ids only coincide.
+    clashes = sum(
+        len({a.gender, b.gender} - {""}) > 1 or abs(a.age - b.age) > _YEARS_APART for a, b in shared
+    )
+    if shared and clashes <= len(shared) / 4:
         raise GaitavError(
-            f"{both} share {len(alike)} subjects, by id and labels: take them out of one, or if they are other "
-            "people, give them other ids"
+            f"{both} share {len(shared)} subjects, such as {shared[0][0].id}: take them out of one, or if they are "
+            "other people, give them other ids"
         )
     taken = {subject.corpus for subject in train.subjects}
 

@@ -1,5 +1,6 @@
 """Fits a plan's methods on its splits, and fuses their answers."""
 
+import functools
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -50,6 +51,7 @@ def fit_plan(plan: Plan, trainer: Trainer) -> Results:
         for key, task in needed.items():
             fitted[key][method.modality] = fits[task.name], rows
     results, unset = {}, np.zeros(len(ids), int)
+    offers = {m: np.array([m in row.offered for row in plan.data.rows]) for m in plan.targets}
     for experiment in plan.experiments:
         truth, included = experiment.target.values(subjects), experiment.includes(subjects) & judged
         for place, (split, role) in enumerate(roles.items()):
@@ -61,7 +63,9 @@ def fit_plan(plan: Plan, trainer: Trainer) -> Results:
             repeat = split if plan.folds == 1 else place // plan.folds
             columns = unset + split, unset + repeat, ids, names, truth, unset, unset + median
             blank = Predictions(experiment.target, tested / max(everyone - tested, 1), *columns)
-            result = _result(blank, fits_of, np.where(included, role, ""), len(plan.methods) > 1)
+            # A row without a modality is no miss of that modality.
+            taking_part = {modality: np.where(included & offers[modality], role, "") for modality in fits_of}
+            result = _result(blank, fits_of, taking_part, len(plan.methods) > 1)
             if "test" in result.scored or split == EVERYONE:
                 results[experiment.name, split] = result
     return results
@@ -96,9 +100,12 @@ def _tasks(
 
 
 def _result(
-    blank: Predictions, fits: Mapping[str, tuple[Fit, np.ndarray]], roles: np.ndarray, fused: bool
+    blank: Predictions,
+    fits: Mapping[str, tuple[Fit, np.ndarray]],
+    own_roles: Mapping[str, np.ndarray],
+    fused: bool,
 ) -> Result:
-    target = blank.target
+    target, roles = blank.target, functools.reduce(lambda a, b: np.where(a == "", b, a), own_roles.values())
     apart = np.full((len(fits), len(roles), target.width), np.nan)
     for answers, (fit, rows) in zip(apart, fits.values(), strict=True):
         answers[rows] = fit.answers[target.name]
@@ -106,7 +113,11 @@ def _result(
     views = {"recording": blank._replace(answers=fuse_answers(apart, weights, bool(target.classes)))}
     each = {modality: blank._replace(answers=answers) for modality, answers in zip(fits, apart, strict=True)}
     scored = {
-        role: {name: view.take(roles == role) for name, view in (views | each if fused else views).items()}
+        role: {
+            name: view.take(part)
+            for name, view in (views | each if fused else views).items()
+            if (part := own_roles.get(name, roles) == role).any()
+        }
         for role in ("test", "validation")
         if role in roles
     }

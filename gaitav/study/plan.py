@@ -117,8 +117,8 @@ def learnable(
     return possible, reasons
 
 
-def check_splits(plan: Plan) -> Plan:
-    """Raises unless every experiment has each class in training and validation, and in each repeat's test set."""
+def check_splits(plan: Plan, in_test: bool = True) -> Plan:
+    """Raises unless every experiment has each class in training and validation, and if asked in the test set."""
     if not plan.splits:
         raise GaitavError("there is no split to run")
     everyone = plan.corpus.subjects
@@ -134,7 +134,7 @@ def check_splits(plan: Plan) -> Plan:
             if lacking := [id for id in labels if id not in split]:
                 raise GaitavError(f"split {seed} gives no role to subject {lacking[0]}, whom {name} needs")
             counts = Counter((label, split[id]) for id, label in labels.items())
-            for role in sorted({"train", "test", *split.values()} - ({"test"} if plan.folds > 1 else set())):
+            for role in sorted({"train", "test", *split.values()} - (set() if in_test else {"test"})):
                 for label, kind in enumerate(target.classes or [name]):
                     if not counts[label, role]:
                         raise GaitavError(

@@ -159,7 +159,9 @@ def write_splits(folder: AnyPath, plan: Plan) -> None:
     }
     # A network that several experiments share trains on the others too.
     if any(method.joint for method in plan.methods) or any(each.network for each in plan.experiments):
-        groups["others"] = sorted(set(ids.tolist()).difference(*groups.values()))
+        groups["(others)" if "others" in groups else "others"] = sorted(
+            set(ids.tolist()).difference(*groups.values())
+        )
     rows = (
         (name, seed, id, split[id])
         for name, group in groups.items()

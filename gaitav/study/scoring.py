@@ -79,6 +79,7 @@ def evaluate_model(
         "answer_all": answer_all,
         "seeds": [0],
     }
+    borrowed = "medians" not in model.card and any(not target.classes for target in truths)
     synthetic = corpus.synthetic or model.card["synthetic"]
     results = {
         "config": settings,
@@ -87,7 +88,9 @@ def evaluate_model(
             "networks": 0,
         },
         "data": {
-            "source": f"{corpus.description}: {len(by_id)} subjects, {len(ids)} recordings.",
+            "source": f"{corpus.description}: {len(by_id)} subjects, {len(ids)} recordings."
+            + " The model does not know its training median, so that of these recordings stands in."
+            * borrowed,
             "synthetic": synthetic,
             "fingerprint": fingerprint,
             "excluded": unanswered,

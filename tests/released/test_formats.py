@@ -14,7 +14,6 @@ import numpy as np
 import pytest
 
 import gaitav
-from gaitav.commands import main
 from gaitav.evaluation.compare import compare_runs
 from gaitav.io.outcomes import read_run
 
@@ -77,13 +76,23 @@ def test_walkers_give_the_same_answers(stored, name, experiment):
 
 
 @pytest.mark.parametrize("name", ["sun", "joint", "sweep"])
-def test_a_runs_model_repeats_its_predictions(stored, name, capsys):
+def test_a_runs_model_repeats_its_predictions(stored, name):
     tested = read_run(stored / name).table["gender_all",]
     walks = [each for each in store.CORPUS.recordings if each.name in tested.recording]
     given = gaitav.predict_manifest(gaitav.load_model(stored / name), gaitav.Corpus("", walks))
     np.testing.assert_allclose([each.p_male for each in given], tested.answers[:, 1], atol=1e-5)
-    assert main(["predict", f"--model={stored / name}", str(stored / "0.csv")]) == 0
-    assert ",ok," in capsys.readouterr().out
+
+
+def test_the_command_takes_a_run_in_a_fresh_process(stored):
+    command = [sys.executable, "-m", "gaitav", "predict", f"--model={stored / 'sun'}", stored / "0.csv"]
+    assert ",ok," in subprocess.check_output(command, text=True)
+
+
+def test_arrays_in_other_units_get_the_conversion_and_no_answer(stored):
+    walk = dataclasses.replace(store.CORPUS.recordings[0], signal=store.CORPUS.recordings[0].signal * 9.81)
+    for name in ("sun", "joint"):
+        (row,) = gaitav.predict_manifest(gaitav.load_model(stored / name), gaitav.Corpus("", [walk]))
+        assert row.gender is None and "m/s^2" in row.status
 
 
 @pytest.mark.parametrize(("name", "method"), [("sun", store.SUN), ("joint", UNWEIGHTED)])
@@ -106,5 +115,5 @@ def test_a_run_resumes_and_keeps_its_old_tables(stored, tmp_path, name, method, 
 
 def test_an_ensemble_that_lost_a_member_is_refused(stored, tmp_path):
     shutil.rmtree(shutil.copytree(stored / "joint", tmp_path / "run") / "networks/split_0/member_1")
-    with pytest.raises(gaitav.GaitavError, match="member_1"):
+    with pytest.raises(gaitav.GaitavError, match="1 of its 2 networks"):
         gaitav.load_model(tmp_path / "run")

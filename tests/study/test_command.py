@@ -30,7 +30,9 @@ def command(folder, module, *flags):
 
 def test_methods_meet_on_the_same_splits_and_a_modules_arguments_sweep(manifests, tmp_path):
     (tmp_path / "mine.py").write_text(OWN)
-    given = [f"--manifest={manifests / 'train.csv'}", "--targets=group", "--split_seeds=2"]
+    manifest = manifests / os.fsdecode(b"caf\xe9.csv")
+    manifest.write_bytes((manifests / "train.csv").read_bytes())
+    given = [f"--manifest={manifest}", "--targets=group", "--split_seeds=2"]
     estimators = "--methods=sklearn.svm:SVC,sklearn.dummy:DummyClassifier"
     done = command(tmp_path, "study", *given, estimators, "--C=3", "--out_dir=two")
     assert done.returncode == 0 and "Difference from sklearn.svm:SVC" in done.stdout, done.stderr

@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import balanced_accuracy_score, mean_absolute_error
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 import gaitav
 from gaitav import GaitavError
@@ -19,6 +21,13 @@ LINEAR = Estimator(LogisticRegression(), Ridge(10))
 
 def splits_of(corpus, seeds=None, test=None, **settings):
     return plan_studies(corpus, [[LINEAR]], Design(("group",), **settings), seeds, test)[0].splits
+
+
+def relabel(corpus, change):
+    subjects = {each: dataclasses.replace(each, labels=change(each.labels)) for each in corpus.subjects}
+    return corpus._replace(
+        recordings=[dataclasses.replace(r, subject=subjects[r.subject]) for r in corpus.recordings]
+    )
 
 
 def tested(split):
@@ -59,8 +68,70 @@ def test_another_corpus_is_tested_whole_and_never_trained_on(cohort):
         ("lab", "train"),
         ("elsewhere", "test"),
     }
+    a_year_later = relabel(
+        cohort(12, 0, "elsewhere"), lambda labels: {"age": labels["age"] + 1, "group": "mid"}
+    )
     with pytest.raises(GaitavError, match="share 12 subjects"):
-        splits_of(cohort(24), test=cohort(12, 0, "elsewhere"))
+        splits_of(cohort(24), test=a_year_later)
+    women = relabel(cohort(12, 1, "elsewhere"), lambda labels: {"gender": "F"})
+    (plan,) = plan_studies(cohort(24), [[LINEAR]], Design(), test=women)
+    assert [experiment.name for experiment in plan.experiments] == ["gender"]
+
+
+def test_hold_outs_test_everyone_however_fine_the_strata(cohort):
+    (plan,) = plan_studies(cohort(30), [[LINEAR]], Design(("gender", "group", "size@170")), range(40))
+    assert len({id for split in plan.splits.values() for id in tested(split)}) == 30
+
+
+class Loudness(gaitav.SimpleMethod):
+    """The test makes men's recordings loud."""
+
+    def __init__(self, modality):
+        self.modality = modality
+
+    def learn(self, features, values, subjects, target):
+        return None
+
+    def predict(self, learned, features, target):
+        return np.array([[0.1, 0.9] if np.max(each) > 5 else [0.9, 0.1] for each in features])
+
+
+def test_a_row_without_a_modality_is_no_miss_of_it(cohort, monkeypatch):
+    monkeypatch.setattr("gaitav.inputs.voice.select", lambda waveform, reading: waveform)
+    recordings = []
+    for number, (name, subject, walk) in enumerate(cohort(12).recordings):
+        marked = walk + 10 * (subject.gender == "male")
+        voice = gaitav.Recording(name, subject, inputs={"voice": marked.ravel()})
+        recordings.append(voice if number % 2 else gaitav.Recording(name, subject, marked))
+    results = gaitav.evaluate(
+        [Loudness("gait"), Loudness("voice")], gaitav.Corpus("", recordings), "gender", scheme="kfold"
+    )
+    levels = results["experiments"]["gender"]["test"]
+    assert {name: (each["accuracy"]["mean"], each["counts"]["male"]) for name, each in levels.items()} == {
+        "recording": (1, 12),
+        "subject": (1, 6),
+        "gait": (1, 6),
+        "voice": (1, 6),
+    }
+
+
+def test_class_names_with_brackets_are_read_back_and_an_edited_step_is_another_run(cohort, tmp_path):
+    def evaluate(step):
+        return gaitav.evaluate(
+            make_pipeline(FunctionTransformer(step), LogisticRegression()),
+            corpus,
+            "others",
+            tmp_path,
+            seeds=[0],
+        )
+
+    corpus = relabel(cohort(24), lambda labels: {"others": f"ill ({labels['group']})"})
+    loss = evaluate(lambda x: x)["experiments"]["others"]["test"]["recording"]["log_loss"]["mean"]
+    assert compare_runs(read_run(tmp_path), read_run(tmp_path), metric="log_loss")[0].a.mean == pytest.approx(
+        loss
+    )
+    with pytest.raises(GaitavError, match="other settings"):
+        evaluate(lambda x: 0 * x)
 
 
 @pytest.fixture(scope="module")

@@ -14,6 +14,7 @@ from gaitav.commands import main
 from gaitav.gait import joint
 from gaitav.gait.walk_learner import WalkRecipe
 from gaitav.gait.walk_network import WalkSizes
+from gaitav.inputs.takes import read_take
 from gaitav.io.outcomes import read_run
 
 SMALL = joint.Joint(
@@ -185,3 +186,11 @@ def test_the_estimators_work_in_scikit_learn_at_any_rate_and_layout(cohort):
     assert (low < scored["estimator"][0].predict(walks)).all() and (high > low).all()
     with pytest.raises(GaitavError, match=r"m/s\^2.*body_axes"):
         regressor.fit([9.81 * walk for walk in walks], sizes)
+
+
+def test_a_foots_file_is_taken_whole_if_asked(real_data):
+    foot = gaitav.Recording(
+        "foot", gaitav.Subject(1), inputs={"gait": real_data("exports") / "real/gaitmap_foot.csv"}
+    )
+    assert "no walking" in read_take(foot, gaitav.Reading(rate=102.4)).missed["gait"]
+    assert sum(map(len, read_take(foot, gaitav.Reading(rate=102.4, all_walking=True)).found["gait"])) > 1500

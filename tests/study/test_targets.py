@@ -19,7 +19,7 @@ def corpus_of(cells):
         ("x", [True, False, None], ("False", "True"), [1, 0, np.nan]),
         ("x", ["c", "a", "b"], ("a", "b", "c"), [2, 0, 1]),
         ("x", ["1,65", "1.8", 2], (), [1.65, 1.8, 2]),
-        ("x:classes", ["10", "2", "3"], ("2", "3", "10"), [2, 0, 1]),
+        ("X (cm):classes", ["10", "2", "3"], ("2", "3", "10"), [2, 0, 1]),
         ("x:number", ["10", "2", "3"], (), [10, 2, 3]),
         ("x@65", ["64.9", "65", ""], ("under_65", "65_or_over"), [0, 1, np.nan]),
     ],
@@ -36,6 +36,7 @@ def test_a_label_becomes_classes_or_a_number(name, cells, classes, values):
         ("x", ["1", "2", "3"] * 3, "x:classes or x:number"),
         ("x", [*map(str, range(8)), "tall"], "subject 08: x is 'tall', not a number"),
         ("x", ["a"] * 5 + ["b"] * 2, "3 subjects of each class, and has 5 a and 2 b"),
+        ("x", ["991", "1,004", *map(str, range(900, 906))], "1,004, whose comma may mark thousands"),
         ("x@old", ["1"] * 6, "NAME@NUMBER"),
         ("y", ["1"] * 6, "no label 'y'; there are x"),
         ((), ["1"] * 6, "name --targets among x"),
@@ -53,3 +54,9 @@ def test_a_column_that_differs_within_a_subject_stops_only_its_own_target(tmp_pa
     assert [target.name for target in find_targets(corpus)] == ["gender"]
     with pytest.raises(GaitavError, match="line 3: contradictory labels: the visit of subject 0"):
         find_targets(corpus, "visit")
+
+
+def test_a_minus_is_a_class_beside_a_plus(tmp_path):
+    rows = [f"{n},{'+-'[n % 2]},{'-' if n else 1},{n}.csv" for n in range(6)]
+    (tmp_path / "people.csv").write_text("\n".join(["subject,test,dose,gait", *rows]))
+    assert load_data(tmp_path / "people.csv").subjects[1].labels == {"test": "-"}

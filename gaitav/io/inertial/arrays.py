@@ -17,11 +17,20 @@ from gaitav.io.inertial.units import (
     unit_of_gravity,
 )
 
-__all__ = ["check_walk"]
+__all__ = ["check_walk", "walk_fault"]
 
 _LAYOUT = (
     "[samples, 6], with Gx, Gy, Gz in rad/s and then Ax, Ay, Az in g, or [samples, 3] with the last three"
 )
+
+
+def walk_fault(signal: np.ndarray) -> str:
+    """What `check_walk` would raise, or ""."""
+    try:
+        check_walk(signal)
+    except GaitavError as error:
+        return str(error)
+    return ""
 
 
 def check_walk(signal: Any) -> None:
