@@ -168,7 +168,8 @@ def _refuse_thousands(column: str, cells: Sequence[tuple[str, Any]]) -> None:
     if commas and all(re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", cell) for _, cell in commas):
         id, cell = commas[0]
         raise GaitavError(
-            f"subject {id}: {column} is {cell}, whose comma may mark thousands or decimals: write it without, or with a point"
+            f"subject {id}: {column} is {cell}, whose comma may mark thousands or decimals: "
+            "write it without, or with a point"
         )
 
 

@@ -3,6 +3,7 @@
 import functools
 import itertools
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -45,7 +46,7 @@ def write_models(
         card = new_card(
             corpus, corpus.facts["fingerprint"], " + ".join(methods), draw.seed, {GENDER: weights}, expected
         )
-        systems = {
+        systems: Any = {
             method.modality: functools.partial(
                 list, [Part(PerTarget(method, (GENDER,), (learned[name],), (1.0,)), (GENDER.name,))]
             )
