@@ -23,7 +23,9 @@ def real_data():
 
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
-    """Keeps prepared data sets and compiled programs out of the user's cache."""
+    """Keeps prepared data sets and compiled programs out of the user's cache. Tests share the programs."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("GAITAV_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("GAITAV_CACHE", str(cache := tmp_path_factory.mktemp("cache")))
+        jax.config.update("jax_compilation_cache_dir", str(cache / "compiled"))
+        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
         yield

@@ -15,7 +15,7 @@ PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
         ("studies", "walks", (32, 350)),
         ("gait", "logits", (1, 2)),
         ("speech", "voiced", (98, 38)),
-        ("sweeps", "ranked", (3, 8)),
+        ("sweeps", "ranked", (3, 9)),
     ],
 )
 def test_the_manuals_code_runs(tmp_path, monkeypatch, page, name, shape):

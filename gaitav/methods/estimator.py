@@ -81,7 +81,7 @@ class Estimator(SimpleMethod):
             name: describe_value(value) for each in given for name, value in each.get_params().items()
         }
         return {
-            "name": type(self.estimator).__name__,
+            "name": " and ".join(type(each).__name__ for each in given),
             "modality": self.modality,
             **settings,
             **vars(self.series),
