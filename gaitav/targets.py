@@ -42,6 +42,11 @@ class Target(NamedTuple):
     cut: float | None = None  # where a number is cut into two classes
     under: int = 0  # the class of the numbers under the cut
 
+    @classmethod
+    def from_json(cls, fields: Sequence[Any]) -> "Target":
+        name, column, classes, *cut = fields
+        return cls(name, column, tuple(classes), *cut)
+
     @property
     def width(self) -> int:
         return len(self.classes) or 3

@@ -14,7 +14,6 @@ from gaitav.errors import GaitavError
 
 __all__ = [
     "CLASS_METRICS",
-    "LOWER_IS_BETTER",
     "NUMBER_METRICS",
     "RocBand",
     "binary_metrics",
@@ -128,7 +127,6 @@ NUMBER_METRICS: dict[str, Metric] = {
     "correlation": _correlation,
     "coverage": lambda truth, answers: (answers[:, 1] <= truth) & (truth <= answers[:, 2]),
 }
-LOWER_IS_BETTER = ("log_loss", "mae", "rmse")
 
 
 def binary_metrics(labels: ArrayLike, probabilities: ArrayLike) -> dict[str, float]:

@@ -89,5 +89,5 @@ def _as_id(cell: object) -> str:
 
 def _target(name: str, experiments: Mapping) -> Target:
     if stored := experiments.get(name, {}).get("target"):
-        return Target(stored[0], stored[1], tuple(stored[2]), *stored[3:])
+        return Target.from_json(stored)
     return AGE if name == "years" else AGE_GROUP if name.startswith("age_") else GENDER  # in the papers' runs

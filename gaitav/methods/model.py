@@ -28,9 +28,7 @@ class Model(NamedTuple):
 
     @property
     def targets(self) -> list[Target]:
-        return [
-            Target(name, column, tuple(classes), *cut) for name, column, classes, *cut in self.card["targets"]
-        ]
+        return list(map(Target.from_json, self.card["targets"]))
 
     def answer(
         self, found: Sequence[Mapping[str, Any]], answer_all: bool = False

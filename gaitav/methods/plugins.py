@@ -2,7 +2,7 @@
 
 import dataclasses
 import hashlib
-import importlib.util
+import importlib
 import inspect
 import pkgutil
 import re
@@ -85,7 +85,7 @@ def as_module(given: Any) -> Any:
 
 def plugin_of(module: nn.Module) -> Plugin | None:
     """None if an argument is more than JSON holds, such as a function or another module."""
-    kind = module.kind if isinstance(module, FromNnx) else type(module)
+    kind = _class_of(module)
     fields = [each for each in dataclasses.fields(module) if each.name not in _OURS]
     changed = {each.name: value for each in fields if (value := getattr(module, each.name)) != each.default}
     arguments = dict(module.arguments) if isinstance(module, FromNnx) else changed
@@ -95,7 +95,7 @@ def plugin_of(module: nn.Module) -> Plugin | None:
 
 def describe_module(module: nn.Module) -> dict[str, str]:
     """What tells one user's network from another, so that an edited one never resumes the old one's run."""
-    kind = module.kind if isinstance(module, FromNnx) else type(module)
+    kind = _class_of(module)
     return {
         "name": _name(kind),
         "attributes": describe_value(module),
@@ -135,6 +135,10 @@ def _parameters(found: Any) -> Mapping[str, inspect.Parameter]:
         return inspect.signature(found.__init__ if _is_nnx(found) else found).parameters
     except ValueError:  # a class written in C
         return {}
+
+
+def _class_of(module: nn.Module) -> type:
+    return module.kind if isinstance(module, FromNnx) else type(module)
 
 
 def _name(kind: type) -> str:
