@@ -23,6 +23,8 @@ class Candidate(NamedTuple):
     side: float
     eyes: Float[np.ndarray, "2 2"]
     score: float
+    mouth: Float[np.ndarray, " 2"]
+    size: Float[np.ndarray, " 2"]  # the box's width and height
 
 
 def candidates(image: UInt8[np.ndarray, "height width 3"], purpose: str) -> list[Candidate]:
@@ -38,7 +40,12 @@ def candidates(image: UInt8[np.ndarray, "height width 3"], purpose: str) -> list
     rows = networks[purpose].detect(cv2.cvtColor(image, cv2.COLOR_RGB2BGR))[1]
     found = [
         Candidate(
-            row[:2] + row[2:4] / 2, float(np.sqrt(row[2] * row[3])), row[4:8].reshape(2, 2), float(row[-1])
+            row[:2] + row[2:4] / 2,
+            float(np.sqrt(row[2] * row[3])),
+            row[4:8].reshape(2, 2),
+            float(row[-1]),
+            (row[10:12] + row[12:14]) / 2,
+            row[2:4],
         )
         for row in ([] if rows is None else rows)
         if np.isfinite(row).all() and row[2:4].min() >= 1
