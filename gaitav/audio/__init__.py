@@ -13,7 +13,7 @@ or a composition, over many clips without a compilation for each length:
 """
 
 from gaitav.audio.batching import extract
-from gaitav.audio.cepstra import KALDI_MFCC, KALDI_PLP, lpcc, mfcc, plp
+from gaitav.audio.cepstra import KALDI_MFCC, KALDI_PLP, log_mel, lpcc, mfcc, plp
 from gaitav.audio.dynamics import deltas
 from gaitav.audio.framing import Framing
 from gaitav.audio.linear_prediction import AllPole, levinson, lpc
@@ -31,6 +31,7 @@ __all__ = [
     "extract",
     "formants",
     "levinson",
+    "log_mel",
     "lpc",
     "lpcc",
     "mfcc",

@@ -23,7 +23,7 @@ from gaitav.audio.framing import (
 from gaitav.audio.linear_prediction import all_pole_cepstrum, fit_frames, fit_spectrum
 from gaitav.errors import GaitavError
 
-__all__ = ["KALDI_MFCC", "KALDI_PLP", "lpcc", "mfcc", "plp"]
+__all__ = ["KALDI_MFCC", "KALDI_PLP", "log_mel", "lpcc", "mfcc", "plp"]
 
 KALDI_MFCC: Mapping[str, Any] = MappingProxyType(
     {
@@ -169,6 +169,33 @@ def mfcc(
         cepstra = matmul(dct, jnp.log(_band_power(frames, bank, window, preemphasis)))
         c0, slope = (spectrum.log_energy(frames), 1.0) if use_energy else (cepstra[0], math.sqrt(bands))
         return _finish(cepstra, c0 + slope * 2 * math.log(gain), lifter)
+
+    return map_frames(analyse, waveform, sample_rate, framing, length)
+
+
+@compiled
+def log_mel(
+    waveform: Waveform,
+    sample_rate: Rate,
+    num_bands: int = 40,
+    *,
+    min_frequency: float | int = 20.0,
+    max_frequency: float | int | None = None,
+    window: str = "hamming",
+    preemphasis: float | int = 0.97,
+    framing: Framing = DEFAULT_FRAMING,
+    length: Length = None,
+) -> Float[Array, "frames bands"]:
+    """The natural log of the mel-band powers, which `mfcc` transforms. The arguments are those of `mfcc`.
+
+    >>> log_mel(jnp.zeros(16000), 16000).shape
+    (98, 40)
+    """
+    size = spectrum.fft_size(framing.samples(sample_rate)[0])
+    bank = spectrum.filter_bank("mel", num_bands, size, sample_rate, min_frequency, max_frequency)
+
+    def analyse(frames: Array) -> Array:
+        return jnp.log(_band_power(frames, bank, window, preemphasis)).T
 
     return map_frames(analyse, waveform, sample_rate, framing, length)
 
