@@ -13,7 +13,7 @@ _HOMES = {
     "gaitav.pipeline": ("load_model", "save_model", "predict_files", "predict_manifest", "Model", "Reading"),
     "gaitav.pipeline.bouts": ("predict_bouts",),
     "gaitav.pipeline.embeddings": ("embed",),
-    "gaitav.io.recordings": ("Corpus", "Recording", "Subject"),
+    "gaitav.io.recordings": ("AgeBand", "Corpus", "Recording", "Subject"),
     "gaitav.io.pooling": ("pool_corpora",),
     "gaitav.targets": ("Target",),
     "gaitav.methods.base": ("Method",),

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gaitav.errors import GaitavError
-from gaitav.io.recordings import ADULT_AGE, Corpus, Subject
+from gaitav.io.recordings import ADULT_AGE, AgeBand, Corpus, Subject, ends_of
 
 __all__ = [
     "AGE",
@@ -52,7 +52,28 @@ class Target(NamedTuple):
         return len(self.classes) or 3
 
     def values(self, subjects: Iterable[Subject]) -> np.ndarray:
-        """Each one's class, by its place in `classes`, or number. NaN where it is unknown."""
+        """Each one's class, by its place in `classes`, or number. NaN where it is unknown.
+
+        A band of ages gives its middle, and has no class if it straddles the cut.
+        """
+        return self._labels(subjects) if self.cut is None else self.bounds(subjects)[:, 0]
+
+    def bounds(self, subjects: Iterable[Subject]) -> np.ndarray:
+        """`[subjects, 2]`: the lowest and highest year of a band of ages, and any other of `values` twice."""
+        subjects = list(subjects)
+        ends = np.repeat(self._labels(subjects)[:, None], 2, axis=1)
+        if self.classes and self.cut is None:
+            return ends
+        for place, subject in enumerate(subjects):
+            if isinstance(cell := subject.labels.get(self.column), AgeBand):
+                ends[place] = ends_of(cell)
+        if self.cut is None:
+            return ends
+        sides = [ends[:, 1:] < self.cut, ends[:, :1] >= self.cut]
+        return np.select(sides, [self.under, 1 - self.under], np.nan).repeat(2, axis=1)
+
+    def _labels(self, subjects: Iterable[Subject]) -> np.ndarray:
+        """Before any cut."""
         places = {_spelling(name): place for place, name in enumerate(self.classes)}
         cells = [(subject.id, subject.labels.get(self.column)) for subject in subjects]
         if self.classes and self.cut is None:
@@ -66,9 +87,7 @@ class Target(NamedTuple):
                     f"one of {', '.join(self.classes)}" if self.classes and self.cut is None else "a number"
                 )
                 raise GaitavError(f"subject {id}: {self.column} is {cell!r}, not {wanted}")
-        if self.cut is None:
-            return values
-        return np.where(np.isnan(values), np.nan, np.where(values < self.cut, self.under, 1 - self.under))
+        return values
 
 
 GENDER = Target("gender", "gender", ("female", "male"))
@@ -164,7 +183,8 @@ def _target(corpus: Corpus, subjects: Sequence[Subject], text: str) -> Target:
         kind = "number"
     if kind != "number" and not 2 <= len(spellings) <= _MOST_CLASSES:
         raise GaitavError(f"{column} has {len(spellings)} classes, and a target takes 2 to {_MOST_CLASSES}")
-    order = sorted(spellings, key=lambda value: (isinstance(value, str), value))
+    ranks = {value: value for value in spellings} | {str(c): c for c in cells if isinstance(c, AgeBand)}
+    order = sorted(spellings, key=lambda value: (isinstance(ranks[value], str), ranks[value]))
     return Target(name, column, () if kind == "number" else tuple(spellings[value] for value in order))
 
 
@@ -187,7 +207,7 @@ def _number(cell: Any) -> float:
 
 def _spelling(cell: Any) -> Any:
     """What `1` and `1.0`, or `Patient` and `patient`, have in common."""
-    value = math.nan if isinstance(cell, bool | np.bool_) else _number(cell)
+    value = math.nan if isinstance(cell, bool | np.bool_ | AgeBand) else _number(cell)
     return str(cell).strip().casefold() if math.isnan(value) else value
 
 

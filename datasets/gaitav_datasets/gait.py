@@ -8,7 +8,7 @@ import numpy as np
 import tensorflow_datasets as tfds
 
 from gaitav.errors import GaitavError
-from gaitav.io.recordings import Corpus, Recording, Subject
+from gaitav.io.recordings import AgeBand, Corpus, Recording, Subject
 from gaitav_datasets.base import FingerprintedBuilder, array_feature
 
 __all__ = ["GaitBuilder"]
@@ -57,7 +57,8 @@ class GaitBuilder(FingerprintedBuilder, skip_registration=True):
 
     def _recording(self, example: dict[str, Any]) -> Recording:
         labels = {label: round(example[label], 3) for label in self.LABELS}  # as written, before float32
-        subject = Subject(example["subject"], example["gender"], example["age"], labels, self.name)
+        age = self.info.metadata.get("age_bands", {}).get(example["subject"], example["age"])
+        subject = Subject(example["subject"], example["gender"], age, labels, self.name)
         return Recording(
             example["recording"], subject, example["signal"], facts={"position": example["position"]}
         )
@@ -77,6 +78,9 @@ class GaitBuilder(FingerprintedBuilder, skip_registration=True):
             name, reason = next(iter(excluded.items()))
             raise GaitavError(f"{self._place}: no usable recording ({name}: {reason})")
         self.info.metadata["excluded"] = excluded
+        self.info.metadata["age_bands"] = {  # an example holds only the middle
+            subject.id: str(subject.age) for _, subject, _ in recordings if isinstance(subject.age, AgeBand)
+        }
         return {"everyone": self._generate_examples(recordings)}
 
     def _generate_examples(self, recordings: list[Recording]) -> Iterator[tuple[str, dict[str, Any]]]:

@@ -49,7 +49,8 @@ def relabelled(corpus: Corpus, subjects: Mapping[tuple[str, str], Subject]) -> C
     def changed(recording: Recording) -> Recording:
         old = recording.subject
         new = subjects.get((old.corpus, old.id), old)
-        return recording if new == old else dataclasses.replace(recording, subject=new)
+        same = new == old and str(new.age) == str(old.age)  # a band equals its middle
+        return recording if same else dataclasses.replace(recording, subject=new)
 
     return corpus._replace(
         recordings=list(map(changed, corpus.recordings)),

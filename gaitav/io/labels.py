@@ -1,10 +1,15 @@
 """A table's gender and age cells, as people write them."""
 
-from gaitav.errors import GaitavError
-from gaitav.io.recordings import GENDERS, MAX_AGE
+import re
+
+from gaitav.errors import GaitavError, naming
+from gaitav.io.recordings import GENDERS, MAX_AGE, AgeBand
 from gaitav.io.tables import Row, number
 
 __all__ = ["read_age", "read_gender"]
+
+_MONTH = r"(jan|feb|m[aä]r|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*"
+_DATE = re.compile(rf"(\d+\W*)?{_MONTH}\W*\d*|\d+[-/.]\d+[-/.]\d+([ t].*)?", re.IGNORECASE)
 
 
 def read_gender(row: Row) -> str:
@@ -21,6 +26,15 @@ def read_gender(row: Row) -> str:
 
 
 def read_age(row: Row) -> float:
+    """Years, or an `AgeBand`."""
+    with naming(row.place):
+        if (band := AgeBand.parse(cell := row.cells["age"])) is not None:
+            return band
+    if _DATE.fullmatch(cell):
+        raise GaitavError(
+            f"{row.place}: age is the date {cell!r}. A spreadsheet turns a band such as 3-9 or 10-19 into a date: "
+            "write it as 3 to 9, or format the column as text and type it again"
+        )
     if not 0 < (age := number(row, "age")) <= MAX_AGE:
         raise GaitavError(f"{row.place}: age is {age:g}: write years, up to {MAX_AGE}, or leave it empty")
     return age

@@ -1,15 +1,17 @@
 """The one data set type: subjects with any labels, and recordings with any modalities."""
 
 import dataclasses
+import functools
 import hashlib
 import math
 import numbers
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from gaitav.errors import GaitavError
+from gaitav.errors import GaitavError, naming
 
 __all__ = [
     "ADULT_AGE",
@@ -17,9 +19,11 @@ __all__ = [
     "GENDERS",
     "MAX_AGE",
     "SAMPLE_RATE",
+    "AgeBand",
     "Corpus",
     "Recording",
     "Subject",
+    "ends_of",
     "fingerprint_recordings",
 ]
 
@@ -27,11 +31,81 @@ SAMPLE_RATE = 100
 ADULT_AGE, MAX_AGE = 20, 120
 AGE_BANDS = ("0-9", "10-19", "20-29", "30-39", "40-49", "50+")
 GENDERS = {"f": "female", "female": "female", "m": "male", "male": "male"}
+# An open band ends here and not at MAX_AGE: few people are older, and "70+" would have its middle at 95.
+_OPEN_END = 89
+_DECADES = ("twenties", "thirties", "forties", "fifties", "sixties", "seventies", "eighties", "nineties")
+_NAMED_BANDS = {"teens": (13, 19), "fourties": (40, 49)} | {  # so spelled in Common Voice
+    name: (10 * tens, 10 * tens + 9) for tens, name in enumerate(_DECADES, start=2)
+}
+
+
+class AgeBand(float):
+    """An age that is known to lie from `low` to `high`, in whole years, both included.
+
+    As a number it is the middle: `AgeBand(20, 29) == 24.5`. It prints as `20-29`. Equal bands have equal ends.
+    """
+
+    low: int
+    high: int
+
+    def __new__(cls, low: int, high: int) -> "AgeBand":
+        if not 0 <= low <= high <= MAX_AGE or low % 1 or high % 1:
+            raise GaitavError(
+                f"the age band {low}-{high} must run upwards in whole years, from 0 to {MAX_AGE}"
+            )
+        band = super().__new__(cls, (low + high) / 2)
+        band.low, band.high = int(low), int(high)
+        return band
+
+    @classmethod
+    @functools.lru_cache(maxsize=1024)  # a table repeats a few texts
+    def parse(cls, text: str) -> "AgeBand | None":
+        """From such as `20-29`, `20 to 29`, `20s`, `twenties`, `under 18` or `70+`. None for any other text.
+
+        An open band runs to 89, or for ten years if that is later. `more than 70` includes 70, as it follows `60-69`.
+        """
+        text = re.sub(r"\s+|(?<![a-z])(years?( old)?|yrs?|y)\b", "", text.lower())
+        if text in _NAMED_BANDS:
+            return cls(*_NAMED_BANDS[text])
+        if not (years := [int(digits) for digits in re.findall(r"\d{1,3}", text)]):
+            return None
+        form, first = re.sub(r"\d{1,3}", "#", text), years[0]
+        if re.fullmatch(r"#([-\u2010-\u2015\u2212]|to)#", form):
+            return cls(*years)
+        if re.fullmatch(r"#['\u2019]?s", form) and first % 10 == 0:
+            return cls(first, first + 9)
+        if re.fullmatch(r"(<|under|lessthan)#", form):
+            return cls(0, max(first - 1, 0))
+        if re.fullmatch(r"#(\+|(and|or)(over|older|more|above))|(>=?|\u2265|over|morethan)#", form):
+            return cls(first, min(max(_OPEN_END, first + 9), MAX_AGE))
+        return None
+
+    def __repr__(self) -> str:
+        return f"{self.low}-{self.high}"
+
+    def __eq__(self, other: object) -> bool:
+        return str(self) == str(other) if isinstance(other, AgeBand) else float(self) == other
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    __hash__ = float.__hash__
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return AgeBand, (self.low, self.high)
+
+
+def ends_of(number: float) -> tuple[float, float]:
+    """A band's lowest and highest year, or any other number twice."""
+    return (float(number.low), float(number.high)) if isinstance(number, AgeBand) else (number, number)
 
 
 @dataclasses.dataclass(frozen=True, init=False)
 class Subject:
-    """`Subject("007", "F", 34, {"height": 170})`. A label that is None, NaN or "" is unknown, and left out."""
+    """`Subject("007", "F", 34, {"height": 170})`. A label that is None, NaN or "" is unknown, and left out.
+
+    The age may be an `AgeBand`, or its text, such as "20-29" or "70+".
+    """
 
     id: str
     labels: Mapping[str, Any] = dataclasses.field(hash=False)  # by name in lower case
@@ -52,9 +126,8 @@ class Subject:
                 raise GaitavError(f"subject {id}: gender is {gender!r}, not female or male")
             known["gender"] = GENDERS[spelling]
         if (age := known.get("age")) is not None:
-            if not isinstance(age, numbers.Real) or not 0 <= float(age) <= MAX_AGE:
-                raise GaitavError(f"subject {id}: age is {age!r}, not a number of years up to {MAX_AGE}")
-            known["age"] = float(age)
+            with naming(f"subject {id}"):
+                known["age"] = _checked_age(age)
         vars(self).update(id=str(id), labels=known, corpus=corpus)
 
     @property
@@ -67,11 +140,24 @@ class Subject:
 
     @property
     def age_group(self) -> str:
-        return "teen" if self.age < ADULT_AGE else "adult" if self.age >= ADULT_AGE else ""
+        low, high = ends_of(self.age)
+        return "teen" if high < ADULT_AGE else "adult" if low >= ADULT_AGE else ""
 
     @property
     def age_band(self) -> str:
-        return AGE_BANDS[min(int(self.age // 10), len(AGE_BANDS) - 1)] if self.age_group else ""
+        """The one of `AGE_BANDS` that holds the age, or the whole of its band."""
+        if not self.age_group:
+            return ""
+        first, last = (AGE_BANDS[min(int(end // 10), len(AGE_BANDS) - 1)] for end in ends_of(self.age))
+        return first if first == last else ""
+
+
+def _checked_age(age: Any) -> float:
+    if isinstance(band := AgeBand.parse(age) if isinstance(age, str) else age, AgeBand):
+        return band
+    if not isinstance(age, numbers.Real) or not 0 <= float(age) <= MAX_AGE:
+        raise GaitavError(f"age is {age!r}, not a number of years up to {MAX_AGE} or a band such as 20-29")
+    return float(age)
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -117,6 +203,7 @@ def fingerprint_recordings(recordings: Sequence[Recording]) -> str:
     """The SHA-256 of the names, genders, ages and signals, however the files that held them were saved."""
     digest = hashlib.sha256()
     for name, subject, signal in recordings:
-        digest.update(f"{name}|{subject.id}|{subject.gender}|{subject.age:g}|{np.shape(signal)}".encode())
+        age = subject.age if isinstance(subject.age, AgeBand) else f"{subject.age:g}"
+        digest.update(f"{name}|{subject.id}|{subject.gender}|{age}|{np.shape(signal)}".encode())
         digest.update(np.asarray(signal, "<f4").tobytes())
     return digest.hexdigest()
