@@ -14,7 +14,7 @@ from gaitav.gait.joint import PRESETS, Joint
 from gaitav.gait.per_experiment import PerExperiment
 from gaitav.gait.sun import SunNetwork, SunSizes
 from gaitav.inputs.sources import MODALITIES
-from gaitav.io import ou_isir, sp_sw_har
+from gaitav.io import common_voice, fairface, listed, ou_isir, sp_sw_har, speechocean762
 from gaitav.io.folders import folders_for
 from gaitav.io.pooling import pool_corpora
 from gaitav.io.recordings import Corpus
@@ -43,10 +43,23 @@ BUILDERS = {
     "banca": "Banca",
     "ravdess": "Ravdess",
     "librispeech_london": "LibrispeechLondon",
+    "fairface": "Fairface",
+    "common_voice": "CommonVoice",
+    "speechocean762": "Speechocean762",
     "synthetic_gait": "SyntheticGait",
     "synthetic_audio_visual": "SyntheticAudioVisual",
 }
-_PARTS = {"ou_isir": list(ou_isir.PARTS), "sp_sw_har": list(sp_sw_har.PARTS)}
+# These corpora list their files, and are spared the builder, which would read them all for its fingerprint.
+_LISTED = {
+    "fairface": fairface.read_fairface,
+    "common_voice": common_voice.read_common_voice,
+    "speechocean762": speechocean762.read_speechocean762,
+}
+_PARTS = {
+    "ou_isir": list(ou_isir.PARTS),
+    "sp_sw_har": list(sp_sw_har.PARTS),
+    **{name: list(listed.PARTS) for name in _LISTED},
+}
 _ROBUST = {"robust_voice": RobustVoice(), "robust_face": RobustFace()}
 
 
@@ -217,6 +230,8 @@ def _load_one(name: str, folder: Any, part: str | None, model: str, options: Map
         if not isinstance(corpus := import_named(name)(*[folder] * (folder is not None)), Corpus):
             raise GaitavError(f"{name} gave a {type(corpus).__name__}, not a gaitav.Corpus")
         return corpus
+    if name in _LISTED:
+        return _LISTED[name](folder, part or "all")
     builder = getattr(importlib.import_module(f"gaitav_datasets.{name}"), BUILDERS[name])
     arguments = _given({"source_dir": folder, "config": part})
     if name == "ou_isir":

@@ -12,9 +12,10 @@ import tensorflow_datasets as tfds
 from PIL import Image
 
 from gaitav.io.fingerprint import fingerprint_files, fingerprint_value
+from gaitav.io.folders import source_folder
 from gaitav.io.recordings import Corpus, Recording, Subject
 from gaitav.io.takes import Source, load_source, shrunk
-from gaitav_datasets.base import FingerprintedBuilder, array_feature, source_folder
+from gaitav_datasets.base import FingerprintedBuilder, array_feature
 
 __all__ = ["AudioVisualBuilder", "FolderBuilder"]
 

@@ -19,19 +19,9 @@ from gaitav.io.atomic import write_atomically
 from gaitav.io.cache import cache_dir
 from gaitav.io.fingerprint import fingerprint_files
 
-__all__ = ["FingerprintedBuilder", "array_feature", "part_configs", "part_name", "source_folder"]
+__all__ = ["FingerprintedBuilder", "array_feature", "part_configs", "part_name"]
 
 _ONE_THREAD = threading.RLock()  # two that change and restore a setting at once would leave it changed
-
-
-def source_folder(source_dir: str | Path | None, dataset: str) -> Path:
-    """The folder of the user's copy of a corpus, which must exist."""
-    if not source_dir:
-        raise GaitavError(f"the data set {dataset} needs --data_dir, the folder of your copy")
-    folder = Path(source_dir).expanduser()
-    if not folder.is_dir():
-        raise GaitavError(f"{folder}: no such folder")
-    return folder
 
 
 def part_configs(parts: Mapping[str, Any]) -> list[tfds.core.BuilderConfig]:

@@ -11,10 +11,11 @@ import numpy as np
 from gaitav.io import inertial
 from gaitav.io.downloads import Download, downloaded
 from gaitav.io.fingerprint import fingerprint_files, fingerprint_value
+from gaitav.io.folders import source_folder
 from gaitav.io.inertial import Motion, Stretch
 from gaitav.io.recordings import Recording
 from gaitav.io.trials import Listing, fingerprint_listing, motion_of, read_trials
-from gaitav_datasets.base import array_feature, source_folder
+from gaitav_datasets.base import array_feature
 from gaitav_datasets.gait import GaitBuilder
 
 __all__ = ["TrialsBuilder"]

@@ -8,7 +8,17 @@ from typing import Any
 
 from gaitav.errors import GaitavError
 
-__all__ = ["absolute_folders", "folders_for"]
+__all__ = ["absolute_folders", "folders_for", "source_folder"]
+
+
+def source_folder(source_dir: str | Path | None, dataset: str) -> Path:
+    """The folder of the user's copy of a corpus, which must exist."""
+    if not source_dir:
+        raise GaitavError(f"the data set {dataset} needs --data_dir, the folder of your copy")
+    folder = Path(source_dir).expanduser()
+    if not folder.is_dir():
+        raise GaitavError(f"{folder}: no such folder")
+    return folder
 
 
 def folders_for(names: Sequence[str], needed: Sequence[bool], data_dir: Any) -> list[Any]:
