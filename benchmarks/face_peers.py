@@ -1,16 +1,21 @@
 """Other ways to find the eyes in an RGB image. Each returns them, the picture's left one first, or `None`."""
 
+from importlib.metadata import distribution
+
 import cv2
 import dlib
 import numpy as np
 
-from gaitav.vision.models import candidates, eye_corners
+from gaitav.vision.models import candidates
 from gaitav.vision.patches import shrink
 
 __all__ = ["PEERS"]
 
 _SIDE = 320
 _HOG = dlib.get_frontal_face_detector()
+# Located without an import, because that package needs pkg_resources.
+_MODELS = distribution("face_recognition_models").locate_file("face_recognition_models/models")
+_LANDMARKS = dlib.shape_predictor(str(_MODELS / "shape_predictor_5_face_landmarks.dat"))
 
 
 def _reduced(image: np.ndarray) -> tuple[np.ndarray, float]:
@@ -29,8 +34,8 @@ def _dlib(image: np.ndarray) -> np.ndarray | None:
     box = max(_HOG(cv2.cvtColor(small, cv2.COLOR_RGB2GRAY)), key=dlib.rectangle.area, default=None)
     if box is None:
         return None
-    square = (round(factor * value) for value in (box.left(), box.top(), box.width()))
-    return eye_corners(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), *square).mean(1)
+    shape = _LANDMARKS(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), dlib.scale_rect(box, factor))
+    return np.array([(point.x, point.y) for point in shape.parts()], float)[[[2, 3], [0, 1]]].mean(1)
 
 
 PEERS = {"YuNet alone": _yunet, "dlib alone": _dlib}

@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Iterator
 
-__all__ = ["AmbiguousSubjectError", "GaitavError", "naming"]
+__all__ = ["AmbiguousSubjectError", "GaitavError", "WeightsError", "naming"]
 
 
 class GaitavError(ValueError):
@@ -14,12 +14,16 @@ class AmbiguousSubjectError(GaitavError):
     """A recording shows several people, and nothing says who is meant."""
 
 
+class WeightsError(GaitavError):
+    """Pretrained weights cannot be had. That is no fault of the file at hand, so a batch should end."""
+
+
 @contextlib.contextmanager
 def naming(place: object) -> Iterator[None]:
     """Puts a file's name before the faults of code that sees only its content."""
     try:
         yield
     except GaitavError as error:
-        if str(error).startswith(f"{place}: "):
+        if isinstance(error, WeightsError) or str(error).startswith(f"{place}: "):
             raise
         raise GaitavError(f"{place}: {error}") from error

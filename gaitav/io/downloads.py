@@ -1,4 +1,4 @@
-"""Fetches an open corpus from its authors into a folder that is whole and checked, or absent."""
+"""Fetches an open corpus or model from its authors into a folder that is whole and checked, or absent."""
 
 import contextlib
 import shutil
@@ -27,6 +27,7 @@ class Download(NamedTuple):
     max_bytes: int = 500_000_000  # of each file, and of what is taken out of it
     silent_seconds: float = 30.0  # the longest wait for the server
     max_seconds: float = 3600.0  # for each file
+    by_hand: str = "unpack into one folder, and name that with --data_dir"  # what to do if it fails
 
 
 def downloaded(download: Download, folder: Path, is_right: Callable[[Path], bool]) -> Path:
@@ -64,11 +65,11 @@ def _fill(download: Download, folder: Path, is_right: Callable[[Path], bool]) ->
                 _unpack(download, file)
         at_fault = everything
         if not is_right(folder):
-            raise GaitavError("the content differs from the corpus that gaitav knows")
+            raise GaitavError("the content differs from what gaitav knows")
     except Exception as error:  # those of requests, zipfile and its codecs have no common base
         raise GaitavError(
             f"cannot download {at_fault}: {_cause(error)}. Download {'it' if at_fault == everything else everything} "
-            "by hand, unpack into one folder, and name that with --data_dir"
+            f"by hand, {download.by_hand}"
         ) from error
 
 

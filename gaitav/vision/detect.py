@@ -1,4 +1,4 @@
-"""Finds a face and its eyes: YuNet proposes, dlib places the eyes, and YuNet checks the levelled face.
+"""Places the eyes of a face that the search found: YuNet gives them roughly, and each then moves to its pupil.
 
 Points and turns are complex numbers here: `x + iy`, and `zoom * exp(i angle)`.
 """
@@ -9,27 +9,19 @@ import cv2
 import numpy as np
 from jaxtyping import Float
 
-from gaitav.vision.models import candidates, eye_corners
-from gaitav.vision.patches import check_image, cut_patch, inside, shrink
+from gaitav.vision.patches import cut_patch
+from gaitav.vision.search import Photo, Place, find_main_faces, look_at
 
-__all__ = ["Detection", "detect_face"]
+__all__ = ["Detection", "detect_face", "place_eyes"]
 
-_SEARCH_SIDES = (160, 640)
-_RELIABLE_SIDE = 20  # Smaller faces are often missed, so a larger one may have been too.
-_MAX_CANDIDATES = 4
-_TURNS = np.exp(1j * np.radians([0, -60, 60, -120, 120, 180]))  # dlib copes with 45 degrees either way.
-_SURE_SCORE = 0.9
-_FACE_SCORE = 0.85
-_MAX_PASSES = 3
-_MIN_EYE_PIXELS = 6
-_MAX_DRIFT = 0.06  # From one pass to the next, in eye distances.
-_MAX_DISAGREEMENT = 0.3  # Between the two models' eyes, in eye distances.
-
-_PATCH, _BOX = 192, 120
-# A face's proportions, in eye distances.
-_BOX_SIDE = 2.5
-_BOX_BELOW_EYES = 0.4
-_PUPILS_ABOVE_CORNERS = 0.05
+# YuNet's eyes are off by up to a fifth of their distance, depending on the face's size. At this one they have no bias.
+_LOOK_FRAME, _LOOK_SIDE = 0.9, 160
+_USUAL_EYES = np.array([-0.2 - 0.19j, 0.2 - 0.19j])  # from a place's centre, in its top edges
+_LEAST_DISTANCE = 0.25  # in sides of the face. A profile's eyes are closer, and give neither scale nor tilt.
+_PIXELS_A_SIDE = 120  # of the face, which puts its eyes about 48 pixels apart
+_PUPIL, _SURROUNDINGS, _REACH = 1.5, 10.0, 2.5  # Gaussians' widths, in those pixels
+_OFFSETS = np.arange(-24, 25) + 1j * np.arange(-24, 25)[:, None]
+_STEPS = 2
 
 
 class Detection(NamedTuple):
@@ -38,75 +30,49 @@ class Detection(NamedTuple):
     eyes: Float[np.ndarray, "2 2"]
     """(x, y) of the eye on the left of an upright picture, then of the other. Pixel centres are whole."""
     score: float
-    """The detector's confidence, from 0.85 to 1."""
+    """The detector's confidence, from 0.75 to 1."""
     others: int
-    """How many more faces the search saw. It may miss those that are far smaller."""
+    """How many more faces the search saw that are at least a third as large."""
 
 
 def detect_face(image: np.ndarray) -> Detection | None:
     """The largest face in an RGB `uint8` image, at any tilt, or `None`."""
-    check_image(image)
-    found = None
-    for side in _SEARCH_SIDES:
-        factor = max(max(image.shape[:2]) / side, 1.0)
-        proposed = candidates(_stretch(shrink(image, factor)), f"search {side}")
-        for number, candidate in enumerate(proposed[:_MAX_CANDIDATES]):
-            centre = complex(*(candidate.centre + 0.5) * factor - 0.5)
-            eyes, score = _examine(image, centre, candidate.side * factor)
-            if score >= _FACE_SCORE and inside(image, eyes.mean()):
-                others = sum(other.score >= _FACE_SCORE for other in proposed[number + 1 :])
-                found = Detection(np.column_stack([eyes.real, eyes.imag]), score, others)
-                if candidate.side >= _RELIABLE_SIDE:
-                    return found
-                break
-        if factor == 1:
-            break
-    return found
+    places = find_main_faces(image)
+    return Detection(place_eyes(image, places[0]), places[0].score, len(places) - 1) if places else None
 
 
-def _examine(image: np.ndarray, centre: complex, side: float) -> tuple[np.ndarray, float]:
-    """The eyes and score of the most convincing way up of a candidate."""
-    tried = []
-    for turn in _TURNS:
-        tried.append(_settle(image, centre, side * turn))
-        if tried[-1][1] >= _SURE_SCORE:
-            break
-    return max(tried, key=lambda attempt: attempt[1])
+def place_eyes(photo: Photo, place: Place) -> Float[np.ndarray, "2 2"]:
+    """The `eyes` of a `Detection`, within the photo. Those of a profile, and hidden ones, are rough."""
+    first = _rough_eyes(photo, place, mirrored=False)
+    # The second look is levelled on the first, because YuNet understates a tilt.
+    second = _rough_eyes(photo, place._replace(top_edge=place.side * _direction(first)), mirrored=True)
+    across, distance = _direction(second), (abs(first[1] - first[0]) + abs(second[1] - second[0])) / 2
+    rough = (first + second).mean() / 2 + np.array([-0.5, 0.5]) * distance * across
+    eyes = np.array([_pupil(photo, eye, across * place.side / _PIXELS_A_SIDE) for eye in rough])
+    xy = np.column_stack([eyes.real, eyes.imag])
+    middle = xy.mean(0, keepdims=True)
+    return xy + middle.clip(0.5, np.array(photo.shape[1::-1]) - 1.5) - middle
 
 
-def _settle(image: np.ndarray, centre: complex, top_edge: complex) -> tuple[np.ndarray, float]:
-    """Places the eyes, levels the patch on them and repeats. On a face they stay put; elsewhere they wander."""
-    eyes = np.full(2, np.inf)
-    for _ in range(_MAX_PASSES):
-        step = top_edge / _BOX
-        origin = centre - step * _PATCH / 2 * (1 + 1j)
-        patch = _stretch(cut_patch(image, origin, step, _PATCH))
-        in_patch = _place_eyes(patch)
-        previous, eyes = eyes, origin + step * in_patch
-        line = eyes[1] - eyes[0]
-        if abs(line) < _MIN_EYE_PIXELS:
-            break
-        if abs(eyes - previous).max() < _MAX_DRIFT * abs(line):
-            return eyes, _check(patch, in_patch)
-        centre, top_edge = eyes.mean() + 1j * _BOX_BELOW_EYES * line, _BOX_SIDE * line
-    return eyes, 0.0
+def _rough_eyes(photo: Photo, place: Place, mirrored: bool) -> np.ndarray:
+    seen = look_at(photo, place, _LOOK_FRAME, _LOOK_SIDE, mirrored)
+    if seen is None or ((seen.eyes[1] - seen.eyes[0]) / place.top_edge).real < _LEAST_DISTANCE:
+        return place.centre + place.top_edge * _USUAL_EYES
+    return seen.eyes
 
 
-def _place_eyes(patch: np.ndarray) -> np.ndarray:
-    margin = (_PATCH - _BOX) // 2
-    eyes = eye_corners(cv2.cvtColor(patch, cv2.COLOR_RGB2GRAY), margin, margin, _BOX).mean(1) @ [1, 1j]
-    return eyes - 1j * _PUPILS_ABOVE_CORNERS * (eyes[1] - eyes[0])
+def _direction(eyes: np.ndarray) -> complex:
+    return complex(np.exp(1j * np.angle(eyes[1] - eyes[0])))
 
 
-def _check(patch: np.ndarray, eyes: np.ndarray) -> float:
-    """YuNet's score for a face with these eyes, or 0 if it sees none. dlib finds eyes in anything."""
-    tolerance = _MAX_DISAGREEMENT * abs(eyes[1] - eyes[0])
-    seen = candidates(shrink(patch, 2.0), "check")
-    return max(
-        (face.score for face in seen if abs(2 * face.eyes @ [1, 1j] - eyes).max() < tolerance), default=0.0
-    )
-
-
-def _stretch(image: np.ndarray) -> np.ndarray:
-    """Both models were trained on well-lit photos."""
-    return cv2.normalize(image, np.empty_like(image), 0, 255, cv2.NORM_MINMAX)
+def _pupil(photo: Photo, eye: complex, step: complex) -> complex:
+    """Mean shift from `eye` to the nearest spot that is darker than its surroundings, in any light."""
+    patch = cut_patch(photo, eye + step * _OFFSETS[0, 0], step, len(_OFFSETS))
+    grey = cv2.cvtColor(patch.astype(np.float32), cv2.COLOR_RGB2GRAY)
+    levels = np.log(grey + 0.1 * grey.mean() + 1e-3)
+    around, spot = (cv2.GaussianBlur(levels, (0, 0), width) for width in (_SURROUNDINGS, _PUPIL))
+    darkness, shift = np.maximum(around - spot, 0) ** 2 + 1e-6, 0j
+    for _ in range(_STEPS):
+        weights = darkness * np.exp(-0.5 * (abs(_OFFSETS - shift) / _REACH) ** 2)
+        shift = (weights * _OFFSETS).sum() / weights.sum()
+    return eye + step * shift

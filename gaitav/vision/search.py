@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from jaxtyping import UInt8
+from jaxtyping import Complex, UInt8
 
 from gaitav.vision.models import Candidate, candidates
 from gaitav.vision.patches import check_image, cut_patch, inside, shrink
 
-__all__ = ["Place", "cut_face", "find_all_faces", "find_main_faces"]
+__all__ = ["Photo", "Place", "Sighting", "cut_face", "find_all_faces", "find_main_faces", "look_at"]
 
 Photo = UInt8[np.ndarray, "height width 3"]
 
@@ -24,7 +24,9 @@ _RIVAL = 1 / 3  # of the largest face's side
 _FILLING_SIDE = 44  # in the first search, which then is a close look already
 _LOOK_SIDE, _LOOK_FRAME = 64, 1.2  # in pixels, and in sides of the face
 _SURE_SCORE, _FACE_SCORE = 0.86, 0.75
-_TURNS = np.exp(1j * np.radians([60, -60, 120, -120, 180]))
+_UPRIGHT_SCORE = 0.915  # A face that is upside down, or tilted by 30 degrees, still scores up to 0.91.
+_TURN_GAIN = 0.015  # of score, which a turn must bring
+_TURNS = np.exp(1j * np.radians([180, 90, -90, 45, -45, 135, -135]))
 _LEVEL = np.radians(12)
 _MOST_LOOKS, _MOST_DOUBTFUL, _MOST_FACES = 3, 4, 1000
 
@@ -51,7 +53,14 @@ class Place(NamedTuple):
         return left, top, width, height
 
 
-def find_main_faces(photo: Photo) -> list[Place]:
+class Sighting(NamedTuple):
+    """What one close look saw."""
+
+    place: Place
+    eyes: Complex[np.ndarray, " 2"]  # rough
+
+
+def find_main_faces(photo: np.ndarray) -> list[Place]:
     """The largest face, then those that are at least a third as large. The search ends as soon as it has seen them."""
     check_image(photo)
     found: list[Place] = []
@@ -61,7 +70,7 @@ def find_main_faces(photo: Photo) -> list[Place]:
     return [place for place in found if place.side >= _RIVAL * found[0].side]
 
 
-def find_all_faces(photo: Photo) -> list[Place]:
+def find_all_faces(photo: np.ndarray) -> list[Place]:
     """Largest first, down to about a hundredth of the photo's longer side."""
     check_image(photo)
     return list(_searches(photo, (*_SEARCH_SIDES, _CROWD_SIDE)))[-1][1]
@@ -73,6 +82,16 @@ def cut_face(photo: Photo, place: Place, frame: float, pixels: int) -> UInt8[np.
     return cut_patch(photo, origin, step, pixels)
 
 
+def look_at(photo: Photo, place: Place, frame: float, pixels: int, mirrored: bool = False) -> Sighting | None:
+    """The face as YuNet sees it in what `cut_face` gives, or in its mirror image."""
+    patch, (origin, step) = _stretched(cut_face(photo, place, frame, pixels)), _grid(place, frame, pixels)
+    for seen in candidates(patch[:, ::-1] if mirrored else patch, f"look {pixels}"):
+        seen = seen.mirrored(pixels) if mirrored else seen
+        if _same(found := _placed(seen, origin, step), place) and found.side > place.side / 2:
+            return Sighting(found, origin + step * (seen.eyes @ [1, 1j]))
+    return None
+
+
 def _searches(photo: Photo, sides: tuple[int, ...]) -> Iterator[tuple[float, list[Place]]]:
     """After each ever finer search: how far it shrank the photo, and all faces so far, largest first."""
     found: list[Place] = []
@@ -81,10 +100,10 @@ def _searches(photo: Photo, sides: tuple[int, ...]) -> Iterator[tuple[float, lis
         factor = factor if side == sides[0] else max(factor, 1.0)
         small, doubtful = shrink(photo, factor), 0
         for seen in candidates(_stretched(small), f"search {side}")[:_MOST_FACES]:
-            place = _placed(seen, (factor - 1) * (0.5 + 0.5j), factor)
+            place = _placed(seen, (factor - 1) * (0.5 + 0.5j), complex(factor))
             if any(_same(place, other) for other in found):
                 continue
-            if not (side == sides[0] and seen.side >= _FILLING_SIDE and _settled(place, 1)):
+            if not (side == sides[0] and seen.side >= _FILLING_SIDE and _settled(place)):
                 doubtful += seen.score < _FACE_SCORE
                 if seen.score < _FACE_SCORE and doubtful > _MOST_DOUBTFUL:
                     continue
@@ -99,28 +118,30 @@ def _searches(photo: Photo, sides: tuple[int, ...]) -> Iterator[tuple[float, lis
 
 def _examined(photo: Photo, place: Place) -> Place:
     """The most convincing way up, as YuNet proposes a face that is upside down without knowing it."""
-    tried = [_levelled(photo, place)]
-    for turn in _TURNS if tried[0].score < _SURE_SCORE else ():
-        tried.append(_levelled(photo, place._replace(top_edge=place.top_edge * turn)))
-    turned = max(tried, key=lambda each: each.score)
-    return turned if turned.score >= _SURE_SCORE else tried[0]  # most faces are upright
+    upright = best = _levelled(photo, place)
+    for turn in _TURNS:
+        if best.score >= _UPRIGHT_SCORE:
+            break
+        turned = _levelled(photo, place._replace(top_edge=place.top_edge * turn))
+        best = max(best, turned, key=lambda each: each.score)
+    return (
+        best if best.score >= max(_SURE_SCORE, upright.score + _TURN_GAIN) else upright
+    )  # as most faces are
 
 
 def _levelled(photo: Photo, place: Place) -> Place:
     """Looks again until the face is level, because YuNet understates a tilt."""
     for _ in range(_MOST_LOOKS):
-        seen = candidates(_stretched(cut_face(photo, place, _LOOK_FRAME, _LOOK_SIDE)), "look")
-        looked = [_placed(each, *_grid(place, _LOOK_FRAME, _LOOK_SIDE)) for each in seen]
-        before, same = place, [each for each in looked if _same(each, place) and each.side > place.side / 2]
-        if not same:
+        if (seen := look_at(photo, place, _LOOK_FRAME, _LOOK_SIDE)) is None:
             return place._replace(score=0.0)
-        if abs(np.angle((place := same[0]).top_edge / before.top_edge)) < _LEVEL:
+        before, place = place, seen.place
+        if abs(np.angle(place.top_edge / before.top_edge)) < _LEVEL:
             break
     return place
 
 
-def _settled(place: Place, up: complex) -> bool:
-    return place.score >= _SURE_SCORE and abs(np.angle(place.top_edge / up)) < _LEVEL
+def _settled(place: Place) -> bool:
+    return place.score >= _SURE_SCORE and bool(abs(np.angle(place.top_edge)) < _LEVEL)
 
 
 def _placed(seen: Candidate, origin: complex, step: complex) -> Place:
@@ -134,7 +155,7 @@ def _placed(seen: Candidate, origin: complex, step: complex) -> Place:
 
 
 def _same(first: Place, second: Place) -> bool:
-    return abs(first.centre - second.centre) < 0.45 * max(first.side, second.side)
+    return bool(abs(first.centre - second.centre) < 0.45 * max(first.side, second.side))
 
 
 def _grid(place: Place, frame: float, pixels: int) -> tuple[complex, complex]:

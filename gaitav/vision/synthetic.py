@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import UInt8
+from jaxtyping import Float, UInt8
 from PIL import Image, ImageDraw, ImageFilter
 
-__all__ = ["Looks", "draw_looks", "photograph"]
+__all__ = ["Looks", "draw_looks", "drawn_eyes", "photograph"]
 
 _SIZE = 256
 _OVERSAMPLING = 2
@@ -34,11 +34,21 @@ def draw_looks(rng: np.random.Generator, male: bool) -> Looks:
     return Looks(*rng.normal(_MALE if male else _FEMALE, _SPREAD).clip(0.01, None).tolist())
 
 
+def drawn_eyes(rng: np.random.Generator) -> Float[np.ndarray, "2 2"]:
+    """(x, y) of the pupils that `photograph` draws with a generator in the same state."""
+    unit, origin = _framing(rng, _SIZE)
+    return origin[None] + unit * np.array([[-0.5, 0], [0.5, 0]]) - 0.5
+
+
+def _framing(rng: np.random.Generator, side: int) -> tuple[float, np.ndarray]:
+    """The distance between the eyes, and the point between them."""
+    return side * rng.uniform(0.17, 0.2), side * rng.normal([0.5, 0.46], 0.015)
+
+
 def photograph(rng: np.random.Generator, looks: Looks) -> UInt8[np.ndarray, "256 256 3"]:
     """One picture, with its own framing, exposure and expression."""
     side = _SIZE * _OVERSAMPLING
-    unit = side * rng.uniform(0.17, 0.2)
-    origin = side * rng.normal([0.5, 0.46], 0.015)
+    unit, origin = _framing(rng, side)
     exposure, smile = rng.uniform(0.9, 1.1), rng.uniform(0, 1)
     image = Image.new("RGB", (side, side), (190, 195, 200))
     pen = ImageDraw.Draw(image)

@@ -20,6 +20,12 @@ from gaitav.io.outcomes import read_run
 
 RELEASE = "387f089"
 SCRIPT = Path(__file__).with_name("store.py")
+# The release placed eyes with dlib, which is not installed. So it gets today's detector.
+DETECTOR = [
+    "errors.py",
+    "io/weights.py",
+    *(f"vision/{name}.py" for name in ("detect", "models", "patches", "search")),
+]
 store = SimpleNamespace(**runpy.run_path(str(SCRIPT)))
 # The changelog's settings for training as the release did.
 AS_RELEASED = Joint(
@@ -44,6 +50,8 @@ def stored(tmp_path_factory):
     if archive.returncode:
         pytest.skip(f"this checkout lacks the commit {RELEASE}")
     subprocess.run(["tar", "x"], input=archive.stdout, cwd=code, check=True)
+    for file in DETECTOR:
+        shutil.copy(SCRIPT.parents[2] / "gaitav" / file, code / "gaitav" / file)
     subprocess.run(
         [sys.executable, SCRIPT], cwd=folder, env=os.environ | {"PYTHONPATH": str(code)}, check=True
     )

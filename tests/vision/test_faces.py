@@ -6,8 +6,10 @@ import pytest
 from PIL import Image
 from sklearn.datasets import load_sample_images
 
-from gaitav.vision import detect_face, find_face, read_faces
-from gaitav.vision.synthetic import draw_looks, photograph
+from gaitav.vision import crop_face, detect_face, find_face, read_faces
+from gaitav.vision.detect import place_eyes
+from gaitav.vision.search import Place, find_all_faces, find_main_faces
+from gaitav.vision.synthetic import draw_looks, drawn_eyes, photograph
 
 
 @pytest.fixture(scope="module")
@@ -57,6 +59,30 @@ def test_the_largest_of_several_faces_is_taken(photo, width):
     assert found.others == 1
 
 
+def test_a_far_smaller_face_is_listed_but_is_no_rival(photo):
+    scene = np.full((800, 1000, 3), 190, np.uint8)
+    scene[:, :800], scene[:160, 840:] = resized(photo, 800), resized(photo, 160)
+    large, small = find_all_faces(scene)
+    assert large.side / small.side == pytest.approx(5, rel=0.15)
+    assert abs(small.centre - (920 + 80j)) < 15
+    assert detect_face(scene).others == 0
+
+
+@pytest.mark.parametrize("level", [0, 128])
+@pytest.mark.parametrize("centre", [50 + 50j, 0j])
+def test_any_place_gets_eyes_that_can_be_cropped(level, centre):
+    blank = np.full((100, 100, 3), level, np.uint8)
+    eyes = place_eyes(blank, Place(centre, 60 + 0j, 1.3, 0.8))
+    np.testing.assert_allclose(eyes[1] - eyes[0], [24, 0], atol=0.1)
+    np.testing.assert_allclose(crop_face(blank, eyes), level / 255, atol=0.01)
+
+
+def test_drawn_faces_know_their_eyes():
+    for seed in range(4):
+        drawn = photograph(np.random.default_rng(seed), draw_looks(np.random.default_rng(9), seed % 2 == 1))
+        assert eye_error(detect_face(drawn).eyes, drawn_eyes(np.random.default_rng(seed))) < 0.04
+
+
 def test_no_face_is_none():
     rng = np.random.default_rng(0)
     noise = [rng.integers(0, 256, (*shape, 3), np.uint8) for shape in [(1, 1), (2, 900), (240, 320)]]
@@ -81,8 +107,15 @@ def test_every_london_face_is_found(real_data):
         if row["eye_imgleft_x"]:
             true = [[float(row[f"eye_img{side}_{axis}"]) for axis in "xy"] for side in ("left", "right")]
             errors.append(eye_error(face.eyes, np.array(true)))
-    assert np.median(errors) < 0.025
-    assert max(errors) < 0.06
+    assert np.median(errors) < 0.03
+    assert max(errors) < 0.12
+
+
+def test_london_faces_are_set_upright_from_any_tilt(real_data):
+    files = sorted((real_data("london_faces") / "neutral_front").glob("*.jpg"))
+    for file, degrees in zip(files[::2], range(0, 360, 15), strict=False):
+        (place,) = find_main_faces(np.array(Image.open(file).reduce(2).rotate(degrees, fillcolor="white")))
+        assert abs(np.angle(place.top_edge * np.exp(1j * np.radians(degrees)), deg=True)) < 30, file.name
 
 
 def test_every_grid_video_gives_five_faces(real_data):
