@@ -7,6 +7,8 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from gaitav.vision.degrade import draw_tilt, moved_points, poor_camera, poor_light
+
 __all__ = ["CONDITIONS", "Scene"]
 
 Scene = tuple[np.ndarray, np.ndarray]
@@ -26,6 +28,16 @@ def _scaled(image: np.ndarray, eyes: np.ndarray, side: int) -> Scene:
 
 def _noisy(image: np.ndarray, sigma: float, rng: np.random.Generator) -> np.ndarray:
     return (image + sigma * rng.standard_normal(image.shape, np.float32)).clip(0, 255).astype(np.uint8)
+
+
+def _degraded(image: np.ndarray, eyes: np.ndarray, rng: np.random.Generator) -> Scene:
+    spoiled = poor_camera(rng, image)
+    return spoiled, moved_points(eyes, image, spoiled, 0.0)
+
+
+def _adverse(image: np.ndarray, eyes: np.ndarray, rng: np.random.Generator) -> Scene:
+    spoiled = poor_light(rng, image, tilt := draw_tilt(rng))
+    return spoiled, moved_points(eyes, image, spoiled, tilt)
 
 
 def _webcam(image: np.ndarray, eyes: np.ndarray, rng: np.random.Generator) -> Scene:
@@ -54,11 +66,14 @@ def _close(image: np.ndarray, eyes: np.ndarray, rng: np.random.Generator) -> Sce
 
 CONDITIONS: dict[str, Callable[[np.ndarray, np.ndarray, np.random.Generator], Scene]] = {
     "clean": lambda image, eyes, rng: (image, eyes),
+    "degraded": _degraded,
+    "adverse": _adverse,
     "webcam": _webcam,
     "dim": _dim,
     "tilt 20": lambda image, eyes, rng: _tilted(image, eyes, rng.choice([-20, 20])),
     "tilt 45": lambda image, eyes, rng: _tilted(image, eyes, rng.choice([-45, 45])),
     "tilt 90 or 180": lambda image, eyes, rng: _tilted(image, eyes, rng.choice([-90, 90, 180])),
+    "any tilt": lambda image, eyes, rng: _tilted(image, eyes, rng.uniform(0, 360)),
     "far": _far,
     "close": _close,
 }

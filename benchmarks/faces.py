@@ -86,7 +86,8 @@ def detection() -> None:
             runs = [(*_timed(partial(detect, image)), true) for image, true in scenes]
             errors = [_eye_error(eyes, true) for eyes, _, true in runs if eyes is not None]
             times.append(np.median([spent for _, spent, _ in runs]))
-            cells.append(f"{len(errors)}; {np.median(errors):.1%}; {times[-1]:.1f} ms" if errors else "0")
+            spread = f"{np.median(errors):.1%}; {np.percentile(errors, 90):.1%}" if errors else ""
+            cells.append(f"{len(errors)}; {spread}; {times[-1]:.1f} ms" if errors else "0")
         table.append([name, *cells, f"{min(times[1:]) / times[0]:.2f}x"])
     empty = [
         np.rot90(image[y : y + side, x : x + side], rng.integers(4)).copy()
@@ -96,7 +97,7 @@ def detection() -> None:
     ]
     alarms = [sum(detect(image) is not None for image in empty) for detect in _DETECTORS.values()]
     table.append([f"{len(empty)} without a face", *alarms, ""])
-    title = f"Simulated conditions, {len(photos)} people: found; median eye error; time"
+    title = f"Simulated conditions, {len(photos)} people: found; median eye error; its 90th percentile; time"
     _show(title, table, ["Condition", *_DETECTORS, "Speed ratio"])
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from gaitav.audio import synthetic as voices
 from gaitav.io.fingerprint import fingerprint_files, fingerprint_value
-from gaitav.io.takes import IMAGES_PER_FILE, SAMPLE_RATE, Source
+from gaitav.io.takes import IMAGES_PER_FILE, SAMPLE_RATE, MarkedImages, Source
 from gaitav.vision import synthetic as faces
 from gaitav_datasets.audio_visual import AudioVisualBuilder
 
@@ -46,7 +46,13 @@ class SyntheticAudioVisual(AudioVisualBuilder):
         voice, looks = voices.draw_voice(person, male), faces.draw_looks(person, male)
         take = np.random.default_rng([self._seed, 1, index])
         waveform = voices.speak(take, voice, self._seconds, SAMPLE_RATE)
-        return waveform, [faces.photograph(take, looks) for _ in range(self._images)]
+        return waveform, [faces.photograph(shot, looks) for shot in self._shots(index)]
+
+    def _face(self, index: int) -> MarkedImages:
+        return MarkedImages(super()._face(index), map(faces.drawn_eyes, self._shots(index)))
+
+    def _shots(self, index: int) -> list[np.random.Generator]:
+        return np.random.default_rng([self._seed, 2, index]).spawn(self._images)
 
     def _holds(self, source: Source) -> tuple[bool, bool]:
         return self._seconds > 0, self._images > 0

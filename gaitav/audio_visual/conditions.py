@@ -10,8 +10,8 @@ from gaitav.audio.degrade import ROOM_SNR_DB, generated_noise, generated_room, n
 from gaitav.errors import GaitavError
 from gaitav.io.fingerprint import fingerprint_files, fingerprint_value
 from gaitav.io.media import read_audio
-from gaitav.io.takes import SAMPLE_RATE
-from gaitav.vision.degrade import poor_camera, poor_light
+from gaitav.io.takes import SAMPLE_RATE, MarkedImages
+from gaitav.vision.degrade import draw_tilt, moved_points, poor_camera, poor_light
 
 __all__ = ["Simulation", "load_simulation", "simulate"]
 
@@ -57,5 +57,14 @@ def simulate(
         waveform = poor_microphone(for_sound, waveform, SAMPLE_RATE, simulation.noises)
     elif len(waveform):
         waveform = noisy_room(for_sound, waveform, simulation.noises, simulation.rooms, snr_db)
-    spoil = {"degraded": poor_camera, "adverse": poor_light}[condition]
-    return {"voice": waveform, "face": [spoil(for_images, image) for image in inputs.get("face", [])]}
+    return {"voice": waveform, "face": _spoiled(for_images, inputs.get("face", []), condition)}
+
+
+def _spoiled(rng: np.random.Generator, images: Sequence[np.ndarray], condition: str) -> list[np.ndarray]:
+    copies, tilts = [], []
+    for image in images:
+        tilts.append(tilt := 0.0 if condition == "degraded" else draw_tilt(rng))
+        copies.append(poor_camera(rng, image) if condition == "degraded" else poor_light(rng, image, tilt))
+    if isinstance(images, MarkedImages):
+        return MarkedImages(copies, map(moved_points, images.eyes, images, copies, tilts))
+    return copies

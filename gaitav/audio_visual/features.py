@@ -25,7 +25,8 @@ from gaitav.parallel import usable_cores
 from gaitav.profiles import Profile
 from gaitav.progress import OnProgress, ignore_progress
 from gaitav.targets import GENDER
-from gaitav.vision import CROP_SHAPE, find_face
+from gaitav.vision.align import CROP_SHAPE
+from gaitav.vision.faces import crop_face, images_with_eyes
 
 __all__ = [
     "FRAMES_PER_FILE",
@@ -145,16 +146,16 @@ def _padded(rows: np.ndarray, count: int) -> np.ndarray:
 def _row(recording: Recording, inputs: Mapping[str, Any], names: Collection[str]) -> dict[str, Any]:
     """Faces are found once, for the paper's systems and ours."""
     waveform, images = inputs.get("voice", np.zeros(0, np.float32)), inputs.get("face", [])
-    faces = [(image, face) for image in images if (face := find_face(image))]
+    faces = images_with_eyes(images)
     row: dict[str, Any] = {"recording": recording, "images": len(images), "profiles": {}}
     if "face" in names:
-        row["face"] = _padded(face_pixels([face.crop for _, face in faces]), IMAGES_PER_FILE)
+        row["face"] = _padded(face_pixels([crop_face(*face) for face in faces]), IMAGES_PER_FILE)
     if of_voice := set(names) - {"face", *METHODS}:
         for name, frames in voiced_frames(waveform, of_voice).items():
             row[name] = _padded(frames, FRAMES_PER_FILE)
     for name in METHODS.keys() & names:
         method = METHODS[name] if serves(recording, "train") else METHODS[name].for_prediction()
-        content = [crop_head(image, face.eyes) for image, face in faces] if name in _OF_FACES else waveform
+        content = [crop_head(*face) for face in faces] if name in _OF_FACES else waveform
         row[name] = prepared(method, content)
         if row[name] and serves(recording, "train"):
             row["profiles"][method.modality] = modality_module(method.modality).profile(content)

@@ -9,7 +9,7 @@ import numpy as np
 from jaxtyping import Array, Float, Float32, Real, UInt8
 
 from gaitav.audio_visual.robust import Evidence
-from gaitav.vision.detect import detect_face
+from gaitav.vision.faces import images_with_eyes
 from gaitav.vision.gradients import blur, oriented_gradients
 from gaitav.vision.patches import cut_patch
 
@@ -41,7 +41,7 @@ def crop_head(image: UInt8[np.ndarray, "height width 3"], eyes: Real[np.ndarray,
 
 def find_heads(images: Iterable[UInt8[np.ndarray, "_ _ 3"]]) -> list[Head]:
     """The head of the largest face in each RGB image that shows one."""
-    return [crop_head(image, found.eyes) for image in images if (found := detect_face(image))]
+    return [crop_head(*face) for face in images_with_eyes(images)]
 
 
 @jax.jit

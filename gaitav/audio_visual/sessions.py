@@ -12,7 +12,7 @@ from gaitav.inputs.sources import modality_module, sources_of
 from gaitav.inputs.takes import load_input, refuse_absent, refuse_copies
 from gaitav.io.fingerprint import fingerprint_value
 from gaitav.io.recordings import Corpus, Recording
-from gaitav.io.takes import IMAGES_PER_FILE, shrunk
+from gaitav.io.takes import IMAGES_PER_FILE, MarkedImages, shrunk
 
 __all__ = ["digests_of", "load_inputs", "with_sessions"]
 
@@ -21,7 +21,7 @@ def load_inputs(recording: Recording, modalities: Collection[str] = ("voice", "f
     """Its waveform and its images, as far as it has them. Images are as few and as small as a builder's."""
     sources = {modality: source for modality, source in recording.inputs.items() if modality in modalities}
     inputs = {modality: load_input(modality, source, Reading()) for modality, source in sources.items()}
-    if "face" in inputs:
+    if "face" in inputs and not isinstance(inputs["face"], MarkedImages):  # which are a builder's
         inputs["face"] = list(map(shrunk, inputs["face"][:IMAGES_PER_FILE]))
     return inputs
 

@@ -2,7 +2,7 @@
 
 import glob
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ __all__ = [
     "CONDITIONS",
     "IMAGES_PER_FILE",
     "SAMPLE_RATE",
+    "MarkedImages",
     "Source",
     "load_source",
     "matching_files",
@@ -27,6 +28,14 @@ SAMPLE_RATE = 16000
 IMAGES_PER_FILE = 5
 # Raw frames of a full corpus would fill 20 GB, and a face is cropped to 64x80 in the end.
 _MAX_SHORTER_SIDE = 480
+
+
+class MarkedImages(list[np.ndarray]):
+    """Images of one face each, with its `eyes` as a `Detection` has them, so that no detector is needed."""
+
+    def __init__(self, images: Iterable[np.ndarray], eyes: Iterable[np.ndarray]) -> None:
+        super().__init__(images)
+        self.eyes = list(eyes)
 
 
 class Source(NamedTuple):

@@ -3,10 +3,10 @@
 import io
 
 import numpy as np
-from jaxtyping import UInt8
+from jaxtyping import Float, UInt8
 from PIL import Image, ImageFilter
 
-__all__ = ["poor_camera", "poor_light"]
+__all__ = ["draw_tilt", "moved_points", "poor_camera", "poor_light"]
 
 Photo = UInt8[np.ndarray, "_ _ 3"]
 
@@ -36,12 +36,26 @@ def poor_camera(rng: np.random.Generator, photo: Photo) -> Photo:
     return np.array(Image.open(compressed))
 
 
-def poor_light(rng: np.random.Generator, photo: Photo) -> Photo:
+def draw_tilt(rng: np.random.Generator) -> float:
+    """In degrees, anticlockwise."""
+    return rng.choice([-1, 1]) * rng.uniform(*TILT_DEGREES)
+
+
+def moved_points(
+    points: Float[np.ndarray, "points 2"], photo: Photo, spoiled: Photo, tilt: float
+) -> Float[np.ndarray, "points 2"]:
+    """Where a photo's (x, y) points are in a copy that is scaled, and tilted about its centre."""
+    before, after = (complex(*image.shape[1::-1]) / 2 - (0.5 + 0.5j) for image in (photo, spoiled))
+    moved = after + (points @ [1, 1j] - before) * len(spoiled) / len(photo) * np.exp(-1j * np.radians(tilt))
+    return np.column_stack([moved.real, moved.imag])
+
+
+def poor_light(rng: np.random.Generator, photo: Photo, tilt: float | None = None) -> Photo:
     """The adverse condition: a tilt of 5 to 15 degrees either way, dim light from one side, a little noise.
 
     The gain runs from 0.1 to 0.7 across the middle half of the picture, in a random direction.
     """
-    angle = rng.choice([-1, 1]) * rng.uniform(*TILT_DEGREES)
+    angle = draw_tilt(rng) if tilt is None else tilt
     border = tuple(np.median(photo[0], axis=0).astype(int))
     tilted = np.asarray(Image.fromarray(photo).rotate(angle, Image.Resampling.BILINEAR, fillcolor=border))
     direction = rng.uniform(0, 2 * np.pi)

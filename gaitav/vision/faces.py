@@ -1,5 +1,6 @@
 """From photos and videos to aligned face crops."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import cv2
@@ -10,11 +11,12 @@ from PIL import Image
 from gaitav.errors import GaitavError
 from gaitav.io.limits import FilePath
 from gaitav.io.media import read_pictures
+from gaitav.io.takes import MarkedImages
 from gaitav.vision.align import CROP_RADIUS, align_face
 from gaitav.vision.detect import detect_face
 from gaitav.vision.patches import check_image, inside
 
-__all__ = ["Face", "crop_face", "find_face", "read_faces"]
+__all__ = ["Face", "crop_face", "find_face", "images_with_eyes", "read_faces"]
 
 _WINDOW = 256
 
@@ -38,6 +40,13 @@ def find_face(image: np.ndarray) -> Face | None:
 def read_faces(path: FilePath, count: int = 5) -> list[Face | None]:
     """`find_face` of a photo, or of each of `count` frames spread over a video."""
     return list(map(find_face, read_pictures(path, count)))
+
+
+def images_with_eyes(images: Iterable[np.ndarray]) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Each image that shows a face, with the eyes of its largest. `MarkedImages` bring their own."""
+    if isinstance(images, MarkedImages):
+        return list(zip(images, images.eyes, strict=True))
+    return [(image, found.eyes) for image in images if (found := detect_face(image))]
 
 
 def crop_face(image: np.ndarray, eyes: Real[np.ndarray, "2 2"]) -> Float32[np.ndarray, "80 64"]:

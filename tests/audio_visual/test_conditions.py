@@ -8,6 +8,7 @@ from gaitav.audio.degrade import generated_room, noisy_room, poor_microphone, re
 from gaitav.audio.synthetic import Voice, speak
 from gaitav.audio_visual.conditions import load_simulation, simulate
 from gaitav.errors import GaitavError
+from gaitav.io.takes import MarkedImages
 from gaitav.vision.degrade import poor_camera, poor_light
 
 RATE = 16000
@@ -70,6 +71,19 @@ def test_seed_and_name_alone_decide_a_simulation(condition):
     for length in (0, 1, 1000):
         silence = simulate(load_simulation([], []), "a", {"voice": np.zeros(length, np.float32)}, condition)
         assert silence["voice"].tolist() == [0] * length
+
+
+@pytest.mark.parametrize("condition", ["degraded", "adverse"])
+def test_marked_eyes_move_with_the_picture(condition):
+    eyes, image = np.array([[80.0, 60], [320, 70]]), np.zeros((300, 400, 3), np.uint8)
+    for channel, (x, y) in enumerate(eyes.astype(int)):
+        image[y - 10 : y + 11, x - 10 : x + 11, channel] = 255
+    spoiled = simulate(load_simulation([], []), "a", {"face": MarkedImages([image], [eyes])}, condition)[
+        "face"
+    ]
+    for channel, eye in enumerate(spoiled.eyes[0]):
+        lead = spoiled[0][..., channel] - spoiled[0][..., 1 - channel].astype(float)
+        np.testing.assert_allclose(np.argwhere(lead > 0.6 * lead.max()).mean(0)[::-1], eye, atol=1.5)
 
 
 def test_noise_files_are_fingerprinted_and_checked(tmp_path):

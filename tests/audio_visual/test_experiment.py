@@ -29,7 +29,9 @@ from gaitav_datasets.synthetic_audio_visual import SyntheticAudioVisual
 def run(tmp_path_factory):
     corpus = SyntheticAudioVisual(subjects=16, seconds=0.7, images=1).corpus()
     folder = tmp_path_factory.mktemp("run")
-    run_experiment(plan_experiment(corpus, [3, 4], Config(svm_costs=(1.0,), svm_gammas=(1.0,))), folder)
+    with pytest.MonkeyPatch.context() as patch:  # a synthetic run needs no detector
+        patch.setenv("GAITAV_MODELS", str(tmp_path_factory.mktemp("no_weights")))
+        run_experiment(plan_experiment(corpus, [3, 4], Config(svm_costs=(1.0,), svm_gammas=(1.0,))), folder)
     return corpus, folder, json.loads((folder / "results.json").read_text())
 
 
@@ -55,10 +57,10 @@ def test_results_can_be_recomputed_from_the_csv_files(run):
         assert stored[seed - 3] == pytest.approx(np.mean(outcomes))
 
 
-def test_synthetic_people_pass_through_the_detectors_and_are_recognised(run):
+def test_synthetic_people_are_recognised(run):
     results = run[2]
     for sizes in results["data"]["sets"][0]:
-        assert sizes["images_with_a_face"] >= 0.8 * sizes["images"] > 0
+        assert sizes["images_with_a_face"] == sizes["images"] > 0
         assert sizes["voiced_frames"] > 10 * sizes["files"]
     for system in [
         "f0",
