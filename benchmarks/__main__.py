@@ -21,6 +21,9 @@ OUT_DIR = flags.DEFINE_string("out_dir", "runs/benchmarks", "Where the outputs g
 AEON_PYTHON = flags.DEFINE_string("aeon_python", sys.executable, "A Python that has aeon.")
 SMALL_DISK = flags.DEFINE_string("small_disk", "", "A small file system, for the full-disk kills.")
 TRUONG_DIR = flags.DEFINE_string("truong_dir", "", "The foot sensors' corpus, for benchmarks.cohorts.")
+VOICE_EDGES = flags.DEFINE_list(
+    "voice_edges", [], "Flags for benchmarks.voice_edges, which name its folders."
+)
 ONLY = flags.DEFINE_list("only", None, "Which to run. Default: all.")
 
 _ONE_CORE = ("speech_speed",)  # its peers use one
@@ -55,6 +58,7 @@ def commands(out: Path) -> dict[str, list[str]]:
         "imbalance": [],
         "domain_media": [],
         "reliance": [],
+        "voice_edges": VOICE_EDGES.value,
         "gait_peers": [f"--aeon_python={AEON_PYTHON.value}"],
         **{name: [] for name in ("gait_speed", "speech_speed", "pitch_accuracy", "faces", "svm_speed")},
         **{name: [] for name in ("robust_voice", "own_detection")},

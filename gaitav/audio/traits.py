@@ -9,7 +9,7 @@ import numpy as np
 from jaxtyping import Float, Real
 from numpy.lib.stride_tricks import sliding_window_view
 
-from gaitav.audio.presence import HOP
+from gaitav.audio.harmonics import HOP
 from gaitav.profiles import Profile, Trait, Traits
 from gaitav.spans import thinned
 

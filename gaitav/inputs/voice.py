@@ -1,25 +1,32 @@
 """The speech in a sound file, or in a video's sound."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from gaitav import audio
-from gaitav.audio.presence import HOP, find_speech
+from gaitav.audio.harmonics import HOP
+from gaitav.audio.presence import Speech, find_speech
 from gaitav.audio.traits import voice_profile
+from gaitav.audio.turns import two_pitches
 from gaitav.errors import GaitavError
 from gaitav.inputs.reading import Reading
 from gaitav.io.fingerprint import digest
 from gaitav.io.media import read_audio
 from gaitav.io.takes import SAMPLE_RATE
 from gaitav.profiles import Profile
-from gaitav.spans import spread
+from gaitav.spans import spans, spread
 
 __all__ = ["chosen_utterances", "digests", "pitch_track", "profile", "read", "select"]
 
 _PIECE_FRAMES = 1500  # with their overlap, under the 16 s that one compilation serves
 _MOST_FRAMES = 12_000
+# A long file is first searched in many short pieces, so that each speaker's turns are among them.
+_LONG_FRAMES, _SAMPLED_PIECES, _SAMPLED_FRAMES, _ENOUGH_FRAMES = 30_000, 32, 500, 3000
+
+Utterances = list[tuple[int, int]]
 
 
 class _Tracked(np.ndarray):
@@ -36,30 +43,67 @@ def read(path: Path, reading: Reading) -> np.ndarray:
     return read_audio(path, SAMPLE_RATE)
 
 
-def pitch_track(waveform: np.ndarray) -> np.ndarray:
-    """F0 every 10 ms, and 0 where unvoiced."""
-    step = _PIECE_FRAMES * HOP
-    pieces = (waveform[start : start + step + 2 * HOP] for start in range(0, max(len(waveform), 1), step))
-    scaled = (piece / (np.abs(piece).max(initial=0) or 1) for piece in pieces)
+def pitch_track(waveform: np.ndarray, within: np.ndarray | None = None) -> np.ndarray:
+    """F0 every 10 ms, and 0 where unvoiced or outside the frames that `within` marks."""
+    f0 = np.zeros(_frame_count(waveform), np.float32)
+    stretches = [(0, len(f0))] if within is None else spans(within)
+    places = [
+        (start, min(start + _PIECE_FRAMES, stop))
+        for first, stop in stretches
+        for start in range(first, stop, _PIECE_FRAMES)
+    ]
+    pieces = (waveform[start * HOP : (stop + 2) * HOP] for start, stop in places)
+    scaled = (piece / (np.abs(piece).max() or 1) for piece in pieces)
     tracks = audio.extract(audio.pitch, scaled, SAMPLE_RATE, batch_size=1)
-    return np.concatenate([track.f0[:_PIECE_FRAMES] for track in tracks])
+    for (start, stop), track in zip(places, tracks, strict=True):
+        f0[start:stop] = track.f0[: stop - start]
+    return f0
 
 
-def chosen_utterances(waveform: np.ndarray, f0: np.ndarray) -> list[tuple[int, int]]:
-    """The first frame and end of each; of more than two minutes, an even sample."""
-    utterances, instead = find_speech(waveform, f0)
-    if not utterances:
-        raise GaitavError(f"no speech: {len(waveform) / SAMPLE_RATE:.1f} s of {instead}")
-    most = len(utterances) * _MOST_FRAMES // sum(stop - start for start, stop in utterances)
-    return [utterances[number] for number in spread(len(utterances), most)]
+def chosen_utterances(waveform: np.ndarray, f0: np.ndarray) -> Utterances:
+    """The first frame and end of each stretch that `select` takes, for one who has the whole pitch track."""
+    return _choose(waveform, lambda within: f0)[0]
 
 
 def select(waveform: np.ndarray, reading: Reading) -> np.ndarray:
-    """The waveform without its long pauses, and without sounds that are not speech."""
-    utterances = chosen_utterances(waveform, f0 := pitch_track(waveform))
-    speech = np.concatenate([waveform[start * HOP : stop * HOP] for start, stop in utterances]).view(_Tracked)
-    speech.f0 = np.concatenate([f0[start:stop] for start, stop in utterances])
-    return speech
+    """One person's speech, without long pauses and other sounds; of more than two minutes, an even sample."""
+    return _choose(waveform, lambda within: pitch_track(waveform, within))[1]
+
+
+def _frame_count(waveform: np.ndarray) -> int:
+    return int(audio.Framing().count(len(waveform), SAMPLE_RATE))
+
+
+def _search(waveform: np.ndarray, track: Callable[[np.ndarray], np.ndarray]) -> tuple[Speech, np.ndarray]:
+    """The speech in a sample of a long file if that holds enough, or else in all of it; and the pitch track."""
+    count = _frame_count(waveform)
+    if count > _LONG_FRAMES:
+        sample = np.zeros(count, bool)
+        for start in spread(count - _SAMPLED_FRAMES, _SAMPLED_PIECES):
+            sample[start : start + _SAMPLED_FRAMES] = True
+        found = find_speech(waveform, f0 := track(sample), sample)
+        if _length(found.utterances) >= _ENOUGH_FRAMES:
+            return found, f0
+    return find_speech(waveform, f0 := track(np.ones(count, bool))), f0
+
+
+def _length(utterances: Utterances) -> int:
+    return sum(stop - start for start, stop in utterances)
+
+
+def _choose(waveform: np.ndarray, track: Callable[[np.ndarray], np.ndarray]) -> tuple[Utterances, _Tracked]:
+    (found, instead), f0 = _search(waveform, track)
+    if not found:
+        raise GaitavError(f"no speech: {len(waveform) / SAMPLE_RATE:.1f} s of {instead}")
+    chosen = [found[number] for number in spread(len(found), len(found) * _MOST_FRAMES // _length(found))]
+    speech = np.concatenate([waveform[start * HOP : stop * HOP] for start, stop in chosen]).view(_Tracked)
+    speech.f0 = np.concatenate([f0[start:stop] for start, stop in chosen])
+    if pitches := two_pitches(np.asarray(speech), speech.f0):
+        raise GaitavError(
+            f"two speakers seem to take turns, at pitches of about {pitches[0]:.0f} and {pitches[1]:.0f} Hz; "
+            "cut the recording to one person's speech"
+        )
+    return chosen, speech
 
 
 def profile(waveform: np.ndarray) -> Profile:

@@ -1,7 +1,8 @@
 """Sound files and the sound of videos."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain, groupby
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, groupby, pairwise
 from typing import cast
 
 import av
@@ -38,7 +39,7 @@ def read_audio(
             track.codec_context.options = {"err_detect": "crccheck+explode"}
         frames = chain.from_iterable(map(track.decode, chain(packets(path, container, track), [None])))
         for block in _resample(frames, sample_rate):
-            length += len(block)
+            length += block.shape[1]
             check_seconds(path, length / sample_rate, max_seconds)  # A header may understate the length.
             if not np.isfinite(block).all():
                 raise GaitavError(f"{path}: the recording is corrupt (samples are NaN or infinite)")
@@ -49,7 +50,7 @@ def read_audio(
                 raise GaitavError(f"{path}: the recording is corrupt ({lost:.2f} s cannot be decoded)")
     if not length:
         raise GaitavError(f"{path}: the audio track holds no samples")
-    runs = groupby(blocks, key=lambda block: block.shape[1])
+    runs = groupby(blocks, key=len)
     return np.concatenate([mono for _, run in runs for mono in _mix(list(run))])
 
 
@@ -61,21 +62,38 @@ def audio_format(path: FilePath) -> tuple[str, int, int]:
 
 
 def _resample(frames: Iterable[av.AudioFrame], sample_rate: int) -> Iterator[np.ndarray]:
-    """Blocks of (samples, channels). Joined files change rate or layout midway; a resampler cannot."""
-    for _, run in groupby(frames, key=lambda frame: (frame.rate, frame.layout.name, frame.format.name)):
-        resampler = av.AudioResampler("flt", rate=sample_rate, frame_size=_BLOCK)
-        for frame in chain(run, [None]):
-            for block in resampler.resample(frame):
-                yield block.to_ndarray().reshape(block.samples, -1)
+    """Blocks of (channels, samples). Joined files change rate or layout midway; a resampler cannot."""
+
+    def convert(resampler: av.AudioResampler, frame: av.AudioFrame | None) -> list[np.ndarray]:
+        return [each.to_ndarray().reshape(each.samples, -1).T.copy() for each in resampler.resample(frame)]
+
+    with ThreadPoolExecutor(1) as pool:  # It converts one block while the next is decoded.
+        for _, run in groupby(frames, key=lambda frame: (frame.rate, frame.layout.name, frame.format.name)):
+            resampler = av.AudioResampler("flt", rate=sample_rate)
+            converting = (pool.submit(convert, resampler, each) for each in chain(_joined(run), [None]))
+            for earlier, _ in pairwise(chain(converting, [None])):
+                yield from earlier.result() if earlier else ()
+
+
+def _joined(frames: Iterable[av.AudioFrame]) -> Iterator[av.AudioFrame]:
+    """Long frames, since a codec's short ones cost more to hand to the resampler than to resample."""
+    waiting = av.AudioFifo()
+    for frame in frames:
+        frame.pts = None  # Else it refuses a gap in the timestamps.
+        waiting.write(frame)
+        if waiting.samples >= _BLOCK:
+            yield cast(av.AudioFrame, waiting.read())
+    if rest := waiting.read():
+        yield rest
 
 
 def _mix(blocks: list[np.ndarray]) -> list[np.ndarray]:
-    if blocks[0].shape[1] == 1:
-        return [block[:, 0] for block in blocks]
-    covariance = np.sum([len(block) * np.cov(block.T, bias=True) for block in blocks], axis=0)
+    if len(blocks[0]) == 1:
+        return [block[0] for block in blocks]
+    covariance = np.sum([block.shape[1] * np.cov(block, bias=True) for block in blocks], axis=0)
     power = covariance.diagonal()
     loudest = power.argmax()
     live = power >= _SILENT_POWER * power[loudest]
     opposed = covariance[loudest] < -0.5 * np.sqrt(power * power[loudest])
     weights = (np.where(opposed, -1, 1) * live / live.sum()).astype(np.float32)
-    return [block @ weights for block in blocks]
+    return [weights @ block for block in blocks]
