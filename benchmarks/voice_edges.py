@@ -2,8 +2,9 @@
 
   python -m benchmarks.voice_edges --common_voice_dir=DIR --speechocean_dir=DIR [--music_dir=DIR] [--tuning_half]
 
-The limits were set on the speakers that `--tuning_half` takes, and on other draws of the generated music. The test
-speakers of Common Voice and speechocean762 are in neither half. A corpus without a folder is left out.
+The limits were set on the speakers that `--tuning_half` takes, and on other draws of the generated music. Those for
+rough and for droning voices were set on both halves. The test speakers of Common Voice and speechocean762 are in
+neither half. A corpus without a folder is left out.
 """
 
 import csv

@@ -1,7 +1,7 @@
 """How much a sound is like music rather than speech.
 
 Speech never holds still: its harmonics glide and its vowels change. Notes stay where they are, on a grid of semitones.
-The weights were set on half of the speakers and generated pieces of `benchmarks.voice_edges`.
+The weights were set on the speech and the generated pieces of `benchmarks.voice_edges`.
 """
 
 import numpy as np
@@ -15,21 +15,23 @@ _STEP, _RATE = 2, 50  # every other frame will do
 _LOUD = 1 / 16  # of the louder frames' power. Quiet music in the pauses of speech does not count.
 _HOLD_STEPS, _CHANGE_STEPS = 5, 2
 _STILL_DB = 1.5  # how much stiller a sound is says nothing
+_LEAST_MELODY_OCTAVES = 0.4  # slow readers hold their sounds too, but all near one pitch
 _TINY = 1e-100
 _NOTE_BINS = int(np.sum(HERTZ < 2100))
 _EDGES = np.geomspace(300, 4300, 14) - 200
 _BANDS = np.array([np.interp(HERTZ, _EDGES[low : low + 3], [0, 1, 0]) for low in range(12)]).T
 
 
-def musicality(power: Spectra) -> float:
-    """Of spectra 10 ms apart. Most speech scores below 0, and most music above `MUSIC`."""
+def musicality(power: Spectra, f0: np.ndarray) -> float:
+    """Of spectra 10 ms apart, and the voiced frames' F0. Most speech scores below 0, and most music above `MUSIC`."""
     power = power[::_STEP]
     totals = power.sum(axis=1)
     usual = np.percentile(totals, 90)
     loud = totals > _LOUD * usual
     change = max(_change_db(power @ _BANDS + 1e-4 * usual, loud), _STILL_DB)
     chance = 0.3 / np.sqrt(loud.sum() / _RATE)  # a few syllables may be level and in tune
-    return float(_holding(power, loud) + 0.6 * _tuning(power[loud]) - 0.2 * np.log(change) - chance)
+    drone = 0.25 * (np.ptp(np.log2(np.percentile(f0, [10, 90]))) < _LEAST_MELODY_OCTAVES)
+    return float(_holding(power, loud) + 0.6 * _tuning(power[loud]) - 0.2 * np.log(change) - chance - drone)
 
 
 def _holding(power: Spectra, loud: np.ndarray) -> float:

@@ -23,6 +23,7 @@ _VOWEL_BAND = (HERTZ > 300) & (HERTZ < 1500)  # above the rumble of most places
 # In frames.
 _LONGEST_PAUSE, _CONTEXT, _LONGEST_UTTERANCE, _FEWEST_VOICED = 100, 50, 1000, 10
 _BACKGROUND_DB = 30  # so far below the loudest utterance, a voice is someone else's
+_ROUGH_DB = 25  # so far above the pauses, weak harmonics are a rough, low voice's
 _CLEAR_DB, _CLEAR_HARMONICS = 18, 0.7
 
 
@@ -85,12 +86,12 @@ def _examine(waveform: np.ndarray, f0: np.ndarray, start: int, stop: int) -> _Ve
     steady = 0.01 if count < 100 else 0.025  # octaves; one syllable may be level, but hardly a second of them
     crowd_db = 12 if len(f0) < 300 else 10.5  # over more seconds, a crowd is more even
     harmonics = moving_mean(comb_fit(power[voiced], f0[voiced]), 6).max()  # in the best 60 ms
-    music = musicality(power)
+    music = musicality(power, f0[voiced])
     faults = {
         "a tone": np.percentile(_strongest_line(power[voiced]), 25) > 0.95,
         "a hum": np.mean(np.abs(from_usual) < steady) > 0.75 or rise < 2.5,
         "music": music > MUSIC,
-        "noise": harmonics < 0.5,
+        "noise": harmonics < (0.4 if rise > _ROUGH_DB else 0.5),
         # The track hops between a crowd's voices, and none stands out.
         "noise or a crowd": rise < crowd_db and np.median(np.abs(np.diff(octaves, 2))[joined]) > 0.028,
     }
