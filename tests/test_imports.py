@@ -14,8 +14,10 @@ LAYERS = {
     "features": "audio vision gait subspace kernels svm audio_visual.robust audio_visual.robust_face "
     "audio_visual.robust_voice audio_visual.robust_training",
     "inputs": "inputs",
-    "training": "training methods.base methods.modules gait.walk_network gait.walk_learner gait.classifier",
-    "methods": "methods gait.walker gait.embeddings gait.fine_tuning gait.ensemble gait.per_experiment",
+    "training": "training methods.base methods.modules gait.walk_network gait.walk_learner gait.classifier "
+    "networks",
+    "methods": "methods gait.walker gait.embeddings gait.fine_tuning gait.ensemble gait.per_experiment "
+    "networks.ensemble networks.fitting networks.methods",
     "reports": "report",
     "stored models": "methods.stored methods.format1",
     "studies": "study",

@@ -12,7 +12,6 @@ import numpy as np
 from gaitav import audio
 from gaitav.audio_visual.conditions import Simulation, simulate
 from gaitav.audio_visual.protocol import Draw, conditions_of, role_mask, serves
-from gaitav.audio_visual.robust_face import crop_head
 from gaitav.audio_visual.sessions import digests_of, load_inputs
 from gaitav.audio_visual.systems import METHODS
 from gaitav.errors import GaitavError
@@ -27,6 +26,7 @@ from gaitav.progress import OnProgress, ignore_progress
 from gaitav.targets import GENDER
 from gaitav.vision.align import CROP_SHAPE
 from gaitav.vision.faces import crop_face, images_with_eyes
+from gaitav.vision.heads import crop_head
 
 __all__ = [
     "FRAMES_PER_FILE",

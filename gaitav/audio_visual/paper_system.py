@@ -9,7 +9,6 @@ import numpy as np
 from gaitav import svm
 from gaitav.audio_visual.config import Config
 from gaitav.audio_visual.features import face_pixels, voiced_frames
-from gaitav.audio_visual.robust_face import HEAD_EYES
 from gaitav.audio_visual.systems import SYSTEMS, SvmSystem
 from gaitav.errors import GaitavError
 from gaitav.evaluation.metrics import two_classes
@@ -19,6 +18,7 @@ from gaitav.methods.simple import SimpleMethod
 from gaitav.spans import thinned
 from gaitav.targets import Target
 from gaitav.vision import align_face
+from gaitav.vision.heads import HEAD_EYES
 
 __all__ = ["PAPER_METHODS", "PaperSystem"]
 

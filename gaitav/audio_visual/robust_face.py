@@ -2,41 +2,23 @@
 
 from collections.abc import Iterable
 
-import cv2
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Float, Float32, Real, UInt8
+from jaxtyping import Array, Float, UInt8
 
 from gaitav.audio_visual.robust import Evidence
 from gaitav.vision.faces import images_with_eyes
 from gaitav.vision.gradients import blur, oriented_gradients
-from gaitav.vision.patches import cut_patch
+from gaitav.vision.heads import HEAD_SHAPE, Head, crop_head
 
-__all__ = ["FACE_QUALITY", "HEAD_EYES", "HEAD_SHAPE", "crop_head", "face_evidence", "find_heads"]
+__all__ = ["FACE_QUALITY", "face_evidence", "find_heads"]
 
-HEAD_SHAPE = (112, 96)
-"""Rows and columns: 3.5 by 3 eye distances, with the hairline, ears, jaw and neck."""
 FACE_QUALITY = ("log_sharpness", "log_unevenness")
 """The face's fine detail over its coarse detail; and the spread of the light across it."""
 
-Head = Float32[np.ndarray, "112 96"]
-
-_EYE_DISTANCE = 32
-_BETWEEN_EYES = complex((HEAD_SHAPE[1] - 1) / 2, 40)
-HEAD_EYES = np.array(
-    [[_BETWEEN_EYES.real + side * _EYE_DISTANCE / 2, _BETWEEN_EYES.imag] for side in (-1, 1)]
-)
 _FACE = np.s_[28:88, 24:72]
 _DARK = 0.05
-
-
-def crop_head(image: UInt8[np.ndarray, "height width 3"], eyes: Real[np.ndarray, "2 2"]) -> Head:
-    """The levelled head in grey levels from 0 to 1, for the `eyes` of a `Detection` or a `Face`."""
-    left, right = eyes @ [1, 1j]
-    step = (right - left) / _EYE_DISTANCE
-    patch = cut_patch(image, (left + right) / 2 - step * _BETWEEN_EYES, step, HEAD_SHAPE[0])
-    return cv2.cvtColor(patch[:, : HEAD_SHAPE[1]].astype(np.float32) / 255, cv2.COLOR_RGB2GRAY)
 
 
 def find_heads(images: Iterable[UInt8[np.ndarray, "_ _ 3"]]) -> list[Head]:

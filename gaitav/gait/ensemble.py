@@ -5,12 +5,10 @@ import itertools
 from collections.abc import Sequence
 from typing import Any
 
-import jax
 import numpy as np
 
 from gaitav.errors import GaitavError
 from gaitav.evaluation.predictions import group_means
-from gaitav.evaluation.splits import stratified_folds
 from gaitav.gait.body_frame import swings_like_a_thigh
 from gaitav.gait.fine_tuning import (
     check_channels,
@@ -23,11 +21,10 @@ from gaitav.gait.walk_learner import WalkData, WalkRecipe, walk_learner
 from gaitav.gait.walk_network import WalkNetwork, WalkSizes
 from gaitav.gait.walker import Walker, check_walks, pooled, walk_windows
 from gaitav.gait.windows import channel_statistics
-from gaitav.io.recordings import Subject
 from gaitav.methods.base import Examples, Fit, Task, Trainer
 from gaitav.methods.modules import output_width
 from gaitav.spans import spread
-from gaitav.targets import AGE, Target, strata
+from gaitav.targets import AGE
 from gaitav.training.heads import (
     calibrated,
     fit_slopes,
@@ -36,6 +33,7 @@ from gaitav.training.heads import (
     old_age_weights,
     raw_answers,
 )
+from gaitav.training.members import held_out_subjects, stacked_variables
 from gaitav.training.runs import Run
 from gaitav.training.waves import Outcome
 
@@ -86,7 +84,7 @@ def fit_ensembles(
     shared, runs, scored = [settings_of(task.train[owner]) for task in tasks], [], {}
     for task, settings in zip(tasks, shared, strict=True):
         steps = tuning_steps(int(task.train.sum()), recipe.steps) if start else recipe.steps
-        for member, fold in enumerate(_held_out(examples, task, recipe)):
+        for member, fold in enumerate(held_out_subjects(examples, task, recipe, FOLDS)):
             name, left_out = f"{task.name}/member_{member}", np.isin(ids, fold)
             scored[name] = (task.scored[owner] | judged & left_out)[windows.recording]
             train = np.flatnonzero(task.train[owner] & ~left_out)
@@ -129,8 +127,7 @@ def fit_ensembles(
 
 
 def _loaded(walker: Walker, members: Sequence[Outcome]) -> Walker:
-    variables = [member.variables() for member in members]
-    return walker._replace(variables=jax.tree.map(lambda *leaves: np.stack(leaves), *variables))
+    return walker._replace(variables=stacked_variables(members))
 
 
 def _in_body_axes(walks: Sequence[np.ndarray], recipe: WalkRecipe) -> bool:
@@ -149,22 +146,3 @@ def _on_thighs(walks: Sequence[np.ndarray]) -> bool:
     All splits share their inputs, so this is one choice for all. It uses no label, and no walk that never trains.
     """
     return bool(np.mean([swings_like_a_thigh(walks[n]) for n in spread(len(walks), _SAMPLED)]) > _THIGH_SHARE)
-
-
-def _held_out(examples: Examples, task: Task, recipe: WalkRecipe) -> list[list[str]]:
-    """Each member's: enough members to hold out `calibration_subjects` for each target, or everyone."""
-    people = list(dict.fromkeys(itertools.compress(examples.subjects, task.train & examples.judged)))
-    if len({each.id for each in people}) < 2:
-        raise GaitavError(f"{task.name}: training and calibration need at least 2 subjects")
-    folds = stratified_folds(strata(task.targets, people), FOLDS, task.name)
-    labelled = [_labelled(target, people, recipe.balanced) for target in task.targets]
-    needed = -(-recipe.calibration_subjects * FOLDS // min(filter(None, labelled), default=1))
-    return [folds[member % len(folds)] for member in range(max(recipe.members, min(needed, len(folds))))]
-
-
-def _labelled(target: Target, people: Sequence[Subject], balanced: bool) -> int:
-    """Classes that weigh the same are known only as well as the rarest."""
-    known = (values := target.values(people))[~np.isnan(values)]
-    if target.classes and balanced:
-        return target.width * int(np.bincount(known.astype(int), minlength=target.width).min())
-    return len(known)

@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from flax import traverse_util
 
 from gaitav.errors import GaitavError
 from gaitav.gait.walk_network import is_output
 from gaitav.gait.walker import Walker, own_walker
 from gaitav.methods.model import Model
 from gaitav.targets import AGE, Target
-from gaitav.training.heads import head_width, heads_of, split_logits
+from gaitav.training.heads import heads_of
+from gaitav.training.inheritance import inherited_edges, inherited_outputs, with_outputs
 
 __all__ = [
     "check_channels",
@@ -49,10 +49,9 @@ def inherited_settings(start: Walker, learned: Sequence[Target], values: np.ndar
     """
     settings = {name: start.settings[name] for name in ("mean", "scale") if name in start.settings}
     for place, target in enumerate(learned):
-        if not target.classes and target in start.targets and target != AGE:
-            edges = start.settings[f"target_{start.targets.index(target)}"]
-            if not ((values[place] < edges[0]) | (values[place] > edges[-1])).any():
-                settings[f"target_{place}"] = edges
+        if not target.classes and target != AGE:
+            edges = inherited_edges(start.targets, start.settings, target, values[place])
+            settings |= {} if edges is None else {f"target_{place}": edges}
     return settings
 
 
@@ -64,23 +63,11 @@ def tuning_settings(start: Walker, heads: Sequence[Target], member: int, subject
     """A member's, for `gaitav.training.optimizers.fine_tuning`. The more subjects, the further it may move."""
     return {
         "start": np.int32(member % start.members),
-        "fresh": _inherited_outputs(start, heads) < 0,
+        "fresh": inherited_outputs(heads_of(start.targets), heads) < 0,
         "inherited_rate": np.float32(min(_RATE_OF_ONE * np.sqrt(subjects), _MOST_RATE)),
     }
 
 
 def starting_variables(start: Walker, heads: Sequence[Target]) -> Mapping[str, Any]:
     """The members' variables, with output layers for `heads`: the start's own where it has that head, else zeros."""
-    flat, columns = traverse_util.flatten_dict(start.variables), _inherited_outputs(start, heads)
-    for path, leaf in flat.items():
-        if path[0] == "params" and is_output(path[1:]):
-            flat[path] = np.pad(leaf, [(0, 0)] * (leaf.ndim - 1) + [(0, 1)])[..., columns]
-    return traverse_util.unflatten_dict(flat)
-
-
-def _inherited_outputs(start: Walker, heads: Sequence[Target]) -> np.ndarray:
-    """For each logit, its place among the start's, or -1."""
-    theirs = heads_of(start.targets)
-    places = np.arange(sum(map(head_width, theirs)))[None]
-    known = dict(zip(theirs, split_logits(theirs, places), strict=True))
-    return np.hstack([known.get(head, np.full((1, head_width(head)), -1)) for head in heads])[0]
+    return with_outputs(start.variables, inherited_outputs(heads_of(start.targets), heads), is_output)

@@ -16,7 +16,7 @@ from gaitav.gait.shifts import draw_shift, shifted
 from gaitav.gait.walk_network import WalkNetwork, combine, is_output, symmetric_logits
 from gaitav.gait.windows import gather_windows, resampled_windows
 from gaitav.io.recordings import ADULT_AGE
-from gaitav.settings import check_settings, setting
+from gaitav.settings import check_settings, setting, traced_settings
 from gaitav.targets import AGE, Target
 from gaitav.training.heads import head_hits, head_losses, split_logits
 from gaitav.training.optimizers import fine_tuning, from_scratch
@@ -74,9 +74,7 @@ class WalkRecipe:
 
     @property
     def traced(self) -> dict[str, np.ndarray]:
-        """The settings that may differ between the runs of one program."""
-        names = [field.name for field in dataclasses.fields(self) if field.type is float]
-        return {name: np.array(getattr(self, name), np.float32) for name in names}
+        return traced_settings(self)
 
 
 class WalkData(NamedTuple):

@@ -1,17 +1,18 @@
-"""The head in a photo, or in some frames of a video."""
+"""The face in a photo, or in some frames of a video."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
-from gaitav.audio_visual.robust_face import crop_head
 from gaitav.errors import AmbiguousSubjectError, GaitavError
 from gaitav.inputs.reading import Reading
 from gaitav.io.fingerprint import digest
 from gaitav.io.media import read_pictures
-from gaitav.io.takes import IMAGES_PER_FILE
-from gaitav.vision.detect import detect_face
+from gaitav.io.takes import IMAGES_PER_FILE, MarkedImages
+from gaitav.vision.crops import Faces
+from gaitav.vision.detect import place_of_eyes
+from gaitav.vision.search import find_main_faces
 from gaitav.vision.traits import head_profile as profile
 
 __all__ = ["digests", "profile", "read", "select"]
@@ -21,16 +22,21 @@ def read(path: Path, reading: Reading) -> list[np.ndarray]:
     return read_pictures(path, IMAGES_PER_FILE)
 
 
-def select(images: Sequence[np.ndarray], reading: Reading) -> list[np.ndarray]:
-    """The levelled head in each image that shows one."""
-    found = [(image, face) for image in images if (face := detect_face(image))]
+def select(images: Sequence[np.ndarray], reading: Reading) -> Faces:
+    """The face in each image that shows one."""
+    if isinstance(images, Faces):  # found already
+        return images
+    if isinstance(images, MarkedImages) and images:
+        return Faces(list(zip(images, map(place_of_eyes, images.eyes), strict=True)), images.eyes)
+    found = [(image, places) for image in images if (places := find_main_faces(image))]
     if not found:
         raise GaitavError("no face" + (f" in any of {len(images)} frames" if len(images) > 1 else ""))
-    if not reading.largest_face and (others := max(face.others for _, face in found)):
+    if not reading.largest_face and (most := max(len(places) for _, places in found)) > 1:
         raise AmbiguousSubjectError(
-            f"several faces ({others + 1}): crop it to one person, or pass --largest_face to judge the largest"
+            f"several faces ({most}): crop it to one person, or pass --largest_face to judge the largest, "
+            "or --all_faces to gaitav predict"
         )
-    return [crop_head(image, face.eyes) for image, face in found]
+    return Faces([(image, places[0]) for image, places in found])
 
 
 def digests(images: Sequence[np.ndarray]) -> list[int]:

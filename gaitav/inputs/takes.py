@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gaitav.errors import AmbiguousSubjectError, GaitavError
+from gaitav.errors import AmbiguousSubjectError, GaitavError, WeightsError
 from gaitav.inputs.reading import Reading
 from gaitav.inputs.sources import MODALITIES, modality_module, sources_of
 from gaitav.io.recordings import Recording
@@ -54,6 +54,8 @@ def read_take(
             take.found[modality] = module.select(content, reading)
             take.digests.extend(module.digests(content) if digested else ())
             take.notes.extend(getattr(content, "notes", ()))
+        except WeightsError:  # no fault of this file's
+            raise
         except GaitavError as error:
             take.missed[modality] = f"{name}: {error}"
             if isinstance(error, AmbiguousSubjectError) and sources.get("voice") is source:

@@ -1,6 +1,6 @@
 """The speech in a sound file, or in a video's sound."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,16 @@ from gaitav.io.takes import SAMPLE_RATE
 from gaitav.profiles import Profile
 from gaitav.spans import spans, spread
 
-__all__ = ["chosen_utterances", "digests", "pitch_track", "profile", "read", "select"]
+__all__ = [
+    "chosen_utterances",
+    "digests",
+    "frame_by_frame",
+    "pitch_of",
+    "pitch_track",
+    "profile",
+    "read",
+    "select",
+]
 
 _PIECE_FRAMES = 1500  # with their overlap, under the 16 s that one compilation serves
 _MOST_FRAMES = 12_000
@@ -43,21 +52,33 @@ def read(path: Path, reading: Reading) -> np.ndarray:
     return read_audio(path, SAMPLE_RATE)
 
 
+def frame_by_frame(
+    function: Callable[..., Any], waveform: np.ndarray, stretches: Utterances, **settings: Any
+) -> Iterator[tuple[slice, Any]]:
+    """A feature function on the stretches' frames, in pieces that one compilation serves, each at full scale."""
+    places = [
+        slice(start, min(start + _PIECE_FRAMES, stop))
+        for first, stop in stretches
+        for start in range(first, stop, _PIECE_FRAMES)
+    ]
+    pieces = (waveform[each.start * HOP : (each.stop + 2) * HOP] for each in places)
+    scaled = (piece / (np.abs(piece).max() or 1) for piece in pieces)
+    return zip(places, audio.extract(function, scaled, SAMPLE_RATE, batch_size=1, **settings), strict=True)
+
+
 def pitch_track(waveform: np.ndarray, within: np.ndarray | None = None) -> np.ndarray:
     """F0 every 10 ms, and 0 where unvoiced or outside the frames that `within` marks."""
     f0 = np.zeros(_frame_count(waveform), np.float32)
     stretches = [(0, len(f0))] if within is None else spans(within)
-    places = [
-        (start, min(start + _PIECE_FRAMES, stop))
-        for first, stop in stretches
-        for start in range(first, stop, _PIECE_FRAMES)
-    ]
-    pieces = (waveform[start * HOP : (stop + 2) * HOP] for start, stop in places)
-    scaled = (piece / (np.abs(piece).max() or 1) for piece in pieces)
-    tracks = audio.extract(audio.pitch, scaled, SAMPLE_RATE, batch_size=1)
-    for (start, stop), track in zip(places, tracks, strict=True):
-        f0[start:stop] = track.f0[: stop - start]
+    for frames, track in frame_by_frame(audio.pitch, waveform, stretches):
+        f0[frames] = track.f0[: frames.stop - frames.start]
     return f0
+
+
+def pitch_of(speech: np.ndarray) -> np.ndarray:
+    """The track that `select`'s speech brings along, or else a new one."""
+    f0 = speech.f0 if isinstance(speech, _Tracked) else None
+    return pitch_track(speech) if f0 is None else f0
 
 
 def chosen_utterances(waveform: np.ndarray, f0: np.ndarray) -> Utterances:
@@ -107,8 +128,7 @@ def _choose(waveform: np.ndarray, track: Callable[[np.ndarray], np.ndarray]) -> 
 
 
 def profile(waveform: np.ndarray) -> Profile:
-    f0 = waveform.f0 if isinstance(waveform, _Tracked) else None
-    return voice_profile(np.asarray(waveform), pitch_track(waveform) if f0 is None else f0)
+    return voice_profile(np.asarray(waveform), pitch_of(waveform))
 
 
 def digests(waveform: np.ndarray) -> list[int]:

@@ -8,8 +8,10 @@ from typing import Any, ClassVar, NamedTuple, Protocol
 import numpy as np
 
 from gaitav.errors import GaitavError
+from gaitav.inputs.sources import modality_module
 from gaitav.io.paths import AnyPath
 from gaitav.io.recordings import Subject
+from gaitav.profiles import Profile
 from gaitav.progress import Stages
 from gaitav.targets import Target
 
@@ -148,6 +150,10 @@ class Method:
         """
         return content
 
+    def profile(self, content: Any) -> Profile:
+        """What its models' domain is made of. A method with a profile of its own gives it to its system too."""
+        return modality_module(self.modality).profile(content)
+
     def fit(self, examples: Examples, tasks: Sequence[Task], trainer: Trainer) -> list[Fit]:
         raise NotImplementedError
 
@@ -164,11 +170,14 @@ def describe_value(value: Any) -> Any:
 
 
 def starting_from(model: Any, methods: Sequence[Method]) -> list[Method]:
-    """Those that can fine-tune the `Model` do so, and the others start afresh. None is no model."""
-    started = [method if model is None else method.starting_from(model) for method in methods]
-    if model is not None and all(method.origin is None for method in started):
+    """Those that can fine-tune the `Model` do so, and the others stay as they are. None is no model."""
+    if model is None:
+        return list(methods)
+    started = [each.starting_from(model) if each.modality in model.systems else each for each in methods]
+    if all(method.origin is not model for method in started):
         raise GaitavError(
-            f"{' + '.join(each.name for each in methods)} cannot be fine-tuned; best and fast can"
+            f"{' + '.join(each.name for each in methods)} cannot be fine-tuned from this model, which knows "
+            f"{', '.join(model.systems)}: best, fast, voice_net and face_net can, each from a model of its own kind"
         )
     return started
 

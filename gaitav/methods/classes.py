@@ -16,6 +16,8 @@ _CLASSES = {
     "Target": "gaitav.targets",
     "Walker": "gaitav.gait.walker",
     "WalkSizes": "gaitav.gait.walk_network",
+    "Ensemble": "gaitav.networks.ensemble",
+    "NetSizes": "gaitav.networks.config",
     "WindowModel": "gaitav.gait.per_experiment",
     "Recipe": "gaitav.gait.classifier",
     "SunSizes": "gaitav.gait.sun",

@@ -11,6 +11,7 @@ from gaitav.inputs.sources import modality_module
 from gaitav.io.recordings import Recording
 from gaitav.methods.base import Answers, no_answers
 from gaitav.methods.domain import Domain, Verdict, guarded
+from gaitav.profiles import Profile
 from gaitav.targets import Target
 
 __all__ = ["Model", "Part"]
@@ -52,10 +53,14 @@ class Model(NamedTuple):
     def verdicts(self, found: Mapping[str, Any]) -> dict[str, Verdict]:
         """By modality, how far what was `found` in one recording lies from the training data."""
         return {
-            modality: domain.judge(modality_module(modality).profile(found[modality]))
+            modality: domain.judge(self._profile(modality, found[modality]))
             for modality, domain in self.domains.items()
             if modality in found
         }
+
+    def _profile(self, modality: str, content: Any) -> Profile:
+        own = [part.system for part in self.systems[modality]() if hasattr(part.system, "profile")]
+        return (own[0] if own else modality_module(modality)).profile(content)
 
     def answer(
         self,

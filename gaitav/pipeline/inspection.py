@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.figure import Figure, SubFigure
 
-from gaitav.errors import AmbiguousSubjectError, GaitavError
+from gaitav.errors import AmbiguousSubjectError, GaitavError, WeightsError
 from gaitav.gait.bouts import find_walking
 from gaitav.inputs.gait import chosen_walks
 from gaitav.inputs.reading import Reading
@@ -103,6 +103,8 @@ def _face(path: Path, reading: Reading) -> _Part:
 def _tried(select: Callable[[], list]) -> tuple[list, GaitavError | None]:
     try:
         return select(), None
+    except WeightsError:
+        raise
     except GaitavError as error:
         return [], error
 

@@ -9,7 +9,7 @@ import numpy as np
 from gaitav.errors import GaitavError
 from gaitav.evaluation.splits import shuffled
 from gaitav.inputs.reading import Reading
-from gaitav.inputs.sources import modality_module, refuse_unused
+from gaitav.inputs.sources import refuse_unused
 from gaitav.inputs.takes import read_take, refuse_absent, refuse_copies
 from gaitav.io.fingerprint import digest, fingerprint_value
 from gaitav.io.identities import identified, relabelled
@@ -27,7 +27,7 @@ class _Row(NamedTuple):
     digests: list[int]  # that a copy shares
     contents: list[int]  # that any change alters
     offered: set[str]  # the modalities that it has a file for, usable or not
-    profiles: dict[str, Profile]  # by modality
+    profiles: dict[str, Profile]  # by `Method.preparation`
 
 
 class Data(NamedTuple):
@@ -55,7 +55,7 @@ class Data(NamedTuple):
         subjects = self.corpus.subjects
         counts = {group: {"female": 0, "male": 0} for group in ("teen", "adult", *AGE_BANDS)}
         for subject in (each for each in subjects if each.gender and each.age_group):
-            for group in (subject.age_group, subject.age_band):
+            for group in filter(None, (subject.age_group, subject.age_band)):
                 counts[group][subject.gender] += 1
         return {
             "source": self.source,
@@ -206,8 +206,7 @@ def _read(
             features |= {key: method.prepare(found[method.modality])} if method.modality in found else {}
         except GaitavError as error:
             missed[method.modality] = f"{recording.name}: {error}"
-    usable = {methods[key].modality for key in features}
-    profiles = {modality: modality_module(modality).profile(found[modality]) for modality in usable}
+    profiles = {key: methods[key].profile(found[methods[key].modality]) for key in features}
     contents = [*take.digests, *map(digest, walks)] if recording.inputs else []
     offered = wanted if "file" in missed else {*take.found, *missed}
     return (

@@ -5,7 +5,7 @@ from itertools import compress
 
 import numpy as np
 
-from gaitav.methods.base import Fit
+from gaitav.methods.base import Fit, Method
 from gaitav.methods.domain import Domain, Verdict, fit_domain, guarded
 from gaitav.study.plan import Plan
 from gaitav.targets import Target
@@ -14,11 +14,14 @@ __all__ = ["guarded_fit", "split_domain"]
 
 
 def split_domain(
-    plan: Plan, modality: str, rows: np.ndarray, roles: np.ndarray
+    plan: Plan, method: Method, rows: np.ndarray, roles: np.ndarray
 ) -> tuple[Domain, list[Verdict]]:
     """Also returns a verdict for each of the data's `rows`: an empty one, unless the plan guards it."""
     everyones, scored = plan.data.recordings, rows < len(plan.corpus.recordings)
-    recordings, profiles = [everyones[n] for n in rows], [plan.data.rows[n].profiles[modality] for n in rows]
+    recordings, profiles = (
+        [everyones[n] for n in rows],
+        [plan.data.rows[n].profiles[method.preparation] for n in rows],
+    )
     # More walks of a sensor that is scored, such as OU-ISIR's short ones on slopes, would only blur its region.
     sensors = [(each.subject.corpus, each.facts.get("position")) for each in recordings]
     covered = {sensor for sensor in compress(sensors, scored) if sensor[1]}

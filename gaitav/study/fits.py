@@ -55,7 +55,7 @@ def fit_plan(plan: Plan, trainer: Trainer) -> Results:
         tasks = {task.name: task for task in needed.values()}
         fits = dict(zip(tasks, method.fit(examples, list(tasks.values()), trainer), strict=True))
         for split, role in roles.items():
-            domain, verdicts = split_domain(plan, method.modality, rows, role[rows])
+            domain, verdicts = split_domain(plan, method, rows, role[rows])
             domains[split][method.modality] = domain
             if plan.guard == "refuse":
                 refused[split] |= {

@@ -58,9 +58,11 @@ def fit_together(
 
         def networks(learner: Learner, data: Any, runs: Sequence[Run]) -> list[Outcome]:
             if (trial, call := next(calls)) not in outcomes:
+                asking = _method_of(runs[0], group[trial])
                 everyones = [
                     run._replace(
-                        name=f"{name}/networks/{run.name}", settings={**run.settings, **_traced(plan)}
+                        name=f"{name}/networks/{run.name}",
+                        settings={**run.settings, **plan.methods[asking].traced},
                     )
                     for name, plan in waiting.items()
                     for run in runs
@@ -86,5 +88,13 @@ def fit_together(
         del waiting[name]
 
 
-def _traced(plan: Plan) -> dict[str, Any]:
-    return {name: value for method in plan.methods for name, value in method.traced.items()}
+def _method_of(run: Run, plan: Plan) -> int:
+    """The place of the method that made it. Fused ones have settings of one name, with other values."""
+    return max(
+        range(len(plan.methods)),
+        key=lambda n: (
+            bool(own := plan.methods[n].traced)
+            and own.keys() <= run.settings.keys()
+            and all(run.settings[name] == value for name, value in own.items())
+        ),
+    )

@@ -19,6 +19,7 @@ from gaitav.targets import AGE, AGE_GROUP, Target
 
 __all__ = [
     "BANDS",
+    "LIFE_EDGES",
     "calibrated",
     "fit_slopes",
     "head_hits",
@@ -38,7 +39,12 @@ _AGE_STEP = 0.148
 _LOG_AGE_EDGES = (np.log(ADULT_AGE - 0.5) + _AGE_STEP * (np.arange(BANDS + 1) - _TEEN_BANDS)).astype(
     np.float32
 )
-_AGE_BLUR = 0.12  # in log age
+# For faces and voices: from birth, with an edge wherever the corpora's bands of ages have one.
+_YOUNG_EDGES = (0.5, 1.5, 2.5, 3.5, 5.5, 7.5, 9.5, 11, 12.5, 14, 15.5, 17, 18.25, 19.5)
+LIFE_EDGES = np.log(
+    [*_YOUNG_EDGES, 22, 24.5, 27, 29.5, 34.5, 39.5, 44.5, 49.5, 59.5, 69.5, 90], dtype=np.float32
+)
+_AGE_BLUR, _AGE_BAND_BLUR = 0.12, 0.03  # in log age
 _OLD_AGE, _OLDEST = 50, 80
 _BLUR_BANDS = 1.5
 _MARGIN = 0.2  # of the training range, on either side of it
@@ -82,9 +88,16 @@ def old_age_weights(ages: np.ndarray, most: float) -> np.ndarray:
 
 
 def head_losses(
-    head: Target, logits: Float[Array, "batch width"], values: Float[Array, " batch"], settings: Array
+    head: Target,
+    logits: Float[Array, "batch width"],
+    values: Float[Array, " batch"],
+    settings: Array,
+    reach: Float[Array, " batch"] | None = None,
 ) -> Float[Array, " batch"]:
-    """A number is spread over the bands near it, so that a near miss costs less than a far one."""
+    """A number is spread over the bands near it, so that a near miss costs less than a far one.
+
+    With a `reach`, a label is any whole number up to so far from its value, and the bands may differ in width.
+    """
     values = jnp.nan_to_num(values)
     if head.classes and logits.shape[1] == 1:
         return settings[values.astype(int)] * optax.sigmoid_binary_cross_entropy(logits[:, 0], values)
@@ -92,15 +105,31 @@ def head_losses(
         labels = values.astype(int)
         return settings[labels] * optax.softmax_cross_entropy_with_integer_labels(logits, labels)
     blur = _AGE_BLUR if head == AGE else _BLUR_BANDS * (settings[1] - settings[0])
-    distances = _on_bands(head, values)[:, None] - ((settings[:-1] + settings[1:]) / 2)[None]
-    return optax.softmax_cross_entropy(logits, jax.nn.softmax(-0.5 * (distances / blur) ** 2))
+    centres = ((settings[:-1] + settings[1:]) / 2)[None]
+    if reach is None:
+        scores = -0.5 * ((_on_bands(head, values)[:, None] - centres) / blur) ** 2
+        return optax.softmax_cross_entropy(logits, jax.nn.softmax(scores))
+    is_band = reach[:, None] > 0
+    low, high = (
+        _on_bands(head, values + side * (jnp.nan_to_num(reach) + 0.5 * (reach > 0))) for side in (-1, 1)
+    )
+    distances = jnp.maximum(low[:, None] - centres, centres - high[:, None]).clip(0)
+    blur = jnp.where(is_band, _AGE_BAND_BLUR, blur) if head == AGE else blur
+    scores = jnp.log(jnp.diff(settings))[None] - 0.5 * (distances / blur) ** 2
+    return optax.softmax_cross_entropy(logits, jax.nn.softmax(scores))
 
 
-def head_hits(head: Target, logits: Float[Array, "batch width"], values: Array, settings: Array) -> Array:
+def head_hits(
+    head: Target,
+    logits: Float[Array, "batch width"],
+    values: Array,
+    settings: Array,
+    reach: Array | None = None,
+) -> Array:
     """For learning curves: whether the likeliest class is right, or the likeliest band within two of the number."""
     if head.classes:
         return (logits[:, 0] > 0 if logits.shape[1] == 1 else logits.argmax(axis=1)) == values
-    band = (_on_bands(head, values) - settings[0]) // (settings[1] - settings[0])
+    band = (_on_bands(head, values)[:, None] >= settings[None]).sum(axis=1) - 1
     return jnp.abs(logits.argmax(axis=1) - band) <= 2
 
 
@@ -165,4 +194,4 @@ def calibrated(targets: Sequence[Target], raw: Answers, slopes: np.ndarray) -> A
 
 
 def _on_bands(head: Target, values: Array) -> Array:
-    return jnp.log(jnp.maximum(values, 1)) if head == AGE else values
+    return jnp.log(jnp.maximum(values, 0.5)) if head == AGE else values

@@ -1,4 +1,4 @@
-"""How a network learns from nothing, and from a trained one. Both read the run's traced settings."""
+"""How a network learns from nothing, and from a trained one. All read the run's traced settings."""
 
 from collections.abc import Callable
 from typing import Any
@@ -10,9 +10,10 @@ from jaxtyping import Array
 
 from gaitav.training.steps import RunInputs
 
-__all__ = ["fine_tuning", "from_scratch"]
+__all__ = ["fine_tuning", "from_scratch", "orthogonalised"]
 
 _WARM_UP_SHARE = 0.1
+_ORTHOGONAL_RATE = 4.0  # in learning rates
 _MOMENTUM, _LONGEST_GRADIENT = 0.9, 3.0
 
 
@@ -23,6 +24,27 @@ def from_scratch(run: RunInputs) -> optax.GradientTransformation:
         return jax.tree.map(lambda leaf: leaf.ndim > 1, params)
 
     return optax.adamw(_rate(run), weight_decay=run.settings["weight_decay"], mask=matrices)
+
+
+def orthogonalised(run: RunInputs, is_output: Callable[[list[str]], bool]) -> optax.GradientTransformation:
+    """Muon (Jordan and others, 2024) for the hidden layers' matrices, and AdamW for the rest.
+
+    A deep network that gets few epochs learns more from each. Its steps are longer, and its decay is as much weaker.
+    """
+    rate = _rate(run)
+
+    def axes(path: Any, leaf: Array) -> Any:
+        is_hidden = leaf.ndim > 1 and not is_output([each.key for each in path])
+        return optax.contrib.MuonDimensionNumbers(tuple(range(leaf.ndim - 1)), -1) if is_hidden else None
+
+    return optax.contrib.muon(
+        lambda step: _ORTHOGONAL_RATE * rate(step),
+        ns_steps=4,
+        beta=_MOMENTUM,
+        weight_decay=run.settings["weight_decay"] / _ORTHOGONAL_RATE,
+        adam_learning_rate=rate,
+        muon_weight_dimension_numbers=lambda params: jax.tree.map_with_path(axes, params),
+    )
 
 
 def fine_tuning(run: RunInputs, is_output: Callable[[list[str]], bool]) -> optax.GradientTransformation:

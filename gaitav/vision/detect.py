@@ -12,7 +12,7 @@ from jaxtyping import Float
 from gaitav.vision.patches import cut_patch
 from gaitav.vision.search import Photo, Place, find_main_faces, look_at
 
-__all__ = ["Detection", "detect_face", "place_eyes"]
+__all__ = ["Detection", "detect_face", "place_eyes", "place_of_eyes"]
 
 # YuNet's eyes are off by up to a fifth of their distance, depending on the face's size. At this one they have no bias.
 _LOOK_FRAME, _LOOK_SIDE = 0.9, 160
@@ -52,6 +52,13 @@ def place_eyes(photo: Photo, place: Place) -> Float[np.ndarray, "2 2"]:
     xy = np.column_stack([eyes.real, eyes.imag])
     middle = xy.mean(0, keepdims=True)
     return xy + middle.clip(0.5, np.array(photo.shape[1::-1]) - 1.5) - middle
+
+
+def place_of_eyes(eyes: np.ndarray) -> Place:
+    """Where a frontal face with these eyes usually is."""
+    left, right = eyes @ [1, 1j]
+    top_edge = complex((right - left) / (_USUAL_EYES[1] - _USUAL_EYES[0]))
+    return Place(complex(left - top_edge * _USUAL_EYES[0]), top_edge, 1.0, 1.0)
 
 
 def _rough_eyes(photo: Photo, place: Place, mirrored: bool) -> np.ndarray:

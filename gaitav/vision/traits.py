@@ -9,13 +9,11 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
-from jaxtyping import Float
 
 from gaitav.profiles import Profile, Trait, Traits
+from gaitav.vision.heads import Head
 
 __all__ = ["head_profile"]
-
-Head = Float[np.ndarray, "112 96"]
 
 _FACE, _EYES, _NOSE_AND_MOUTH = np.s_[28:88, 24:72], np.s_[26:50, 20:76], np.s_[50:88, 28:68]
 _DARK = 0.05  # of the face's mean grey level

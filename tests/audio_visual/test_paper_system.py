@@ -4,10 +4,10 @@ import pytest
 from gaitav.audio.synthetic import Voice, speak
 from gaitav.audio_visual.features import face_pixels
 from gaitav.audio_visual.paper_system import PAPER_METHODS, PaperSystem
-from gaitav.audio_visual.robust_face import crop_head
 from gaitav.errors import GaitavError
 from gaitav.targets import AGE, Target
 from gaitav.vision import find_face
+from gaitav.vision.heads import crop_head
 from gaitav.vision.synthetic import draw_looks, photograph
 
 GROUP = Target("group", "group", ("control", "patient"))
