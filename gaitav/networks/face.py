@@ -7,7 +7,7 @@ import numpy as np
 from jaxtyping import Array, Float, UInt8
 
 from gaitav.networks.config import NetSizes
-from gaitav.networks.layers import Normalised
+from gaitav.networks.layers import Normalised, batch_norm
 from gaitav.vision.crops import CROP_PIXELS, Faces, crop_profile
 
 __all__ = ["Trunk", "augmented", "prepared", "profile", "views"]
@@ -16,7 +16,7 @@ _MARGIN = 2  # pixels of a crop that only training's shifts bring in
 _PIXELS = CROP_PIXELS - 2 * _MARGIN
 _PATCH = 4
 _BLOCKS = (0, 2, 1)  # residual ones, in each stage; further stages have one
-_GREY = np.array([0.3, 0.59, 0.11], np.float32)
+_GREY = (0.3, 0.59, 0.11)
 # Standard deviations.
 _LOG_ZOOM, _LOG_ASPECT, _SHIFT_PIXELS, _TURN = 0.07, 0.03, 2.0, np.radians(6)
 _LOG_GAMMA, _LOG_TINT, _LOG_LIGHT = 0.2, 0.06, 0.35
@@ -33,11 +33,17 @@ class Trunk(nn.Module):
 
     @nn.compact
     def __call__(self, crops: Input, train: bool) -> list[Array]:
-        centred = crops - crops.mean((1, 2, 3), keepdims=True)
-        patches = _folded(centred * jax.lax.rsqrt((centred**2).mean((1, 2, 3), keepdims=True) + 1e-4), _PATCH)
-        overlapping = [patches[:, rows, columns] for rows in np.s_[:-1, 1:] for columns in np.s_[:-1, 1:]]
         first, *others = self.sizes.filters
-        maps = nn.relu(Normalised(first)(jnp.concatenate(overlapping, -1), train))
+        pixels = crops.reshape(len(crops), -1)
+        centred = pixels - pixels.mean(1, keepdims=True)
+        standard = centred * jax.lax.rsqrt((centred**2).mean(1, keepdims=True) + 1e-4)
+        patches = _folded(standard.reshape(crops.shape), _PATCH)
+        # A convolution over two by two patches: each patch adds its part to the four places that it lies in.
+        corners = [(rows, columns) for rows in np.s_[:-1, 1:] for columns in np.s_[:-1, 1:]]
+        parts = nn.Dense(len(corners) * first, use_bias=False)(patches.reshape(-1, patches.shape[-1]))
+        parts = parts.reshape(*patches.shape[:-1], len(corners), first)
+        maps = sum(parts[:, *corner, place] for place, corner in enumerate(corners))
+        maps = nn.relu(batch_norm(train)(maps))
         maps = nn.relu(Normalised(first, 3)(maps, train))
         for stage, filters in enumerate(others, 1):
             maps = nn.relu(Normalised(filters)(_folded(maps, min(2, maps.shape[1])), train))
@@ -68,17 +74,18 @@ def augmented(key: Array, crop: UInt8[Array, "72 72 3"], strength: Array) -> Inp
     pixels = _blurred(_reframed(frame_key, crop, strength), strength * _BLUR_PIXELS * blur**8)
     ramp = np.linspace(-1, 1, _PIXELS, dtype=np.float32)
     light = jnp.exp(_LOG_LIGHT * 3 * uneven**2 * (across * ramp[None] + down * ramp[:, None] / 2))
-    pixels = jnp.exp(jnp.exp(_LOG_GAMMA * gamma) * jnp.log(pixels + 1e-3)) * light[..., None]
-    grey = (pixels * _GREY[None, None]).sum(-1, keepdims=True)
+    pixels = jnp.exp(jnp.exp(_LOG_GAMMA * gamma) * jnp.log(pixels + 1e-3)) * light[None]
+    grey = sum(share * channel for share, channel in zip(_GREY, pixels, strict=True))[None]
     saturation = 1 - jnp.minimum(strength * (1.5 * greyness**4 - 0.2), 1)
-    pixels = (grey + saturation * (pixels - grey)) * jnp.exp(_LOG_TINT * jnp.stack(tint))[None, None]
-    pixels += strength * _GRAIN * grain**6 * jax.random.normal(grain_key, (_PIXELS, _PIXELS, 1))
+    pixels = (grey + saturation * (pixels - grey)) * jnp.exp(_LOG_TINT * jnp.stack(tint))[:, None, None]
+    pixels += strength * _GRAIN * grain**6 * jax.random.normal(grain_key, (1, _PIXELS, _PIXELS))
     reach = strength * _COVER_PIXELS / _PIXELS * (2 * cover - 1)
     rows, columns = (jnp.abs(ramp - (2 * each - 1)) < reach for each in place)
-    return jnp.where((rows[:, None] & columns[None])[..., None], pixels.mean(), pixels)
+    return jnp.moveaxis(jnp.where((rows[:, None] & columns[None])[None], pixels.mean(), pixels), 0, -1)
 
 
-def _reframed(key: Array, crop: Array, strength: Array) -> Array:
+def _reframed(key: Array, crop: Array, strength: Array) -> Float[Array, "3 68 68"]:
+    """With the channels first, so that a CPU works along whole rows."""
     *draws, side = jax.random.normal(key, (6,))
     zoom, aspect, turn, right, down = (strength * each for each in draws)
     y, x = np.indices((_PIXELS, _PIXELS), np.float32) - (_PIXELS - 1) / 2
@@ -93,14 +100,14 @@ def _reframed(key: Array, crop: Array, strength: Array) -> Array:
     def sampled(channel: Array) -> Array:
         return jax.scipy.ndimage.map_coordinates(channel, centred, order=1, mode="nearest")
 
-    return jax.vmap(sampled, -1, -1)(crop / 255)
+    return jax.vmap(sampled, -1)(crop / 255)
 
 
 def _blurred(pixels: Array, width: Array) -> Array:
     offsets = np.subtract.outer(*[np.arange(_PIXELS, dtype=np.float32)] * 2)
     weights = jax.nn.softmax(jnp.maximum(-0.5 * (offsets / (width + 0.2)) ** 2, -30))  # spares denormals
     for _ in range(2):
-        pixels = (weights @ pixels.reshape(_PIXELS, -1)).reshape(pixels.shape).swapaxes(0, 1)
+        pixels = (pixels.reshape(-1, _PIXELS) @ weights.T).reshape(pixels.shape).swapaxes(1, 2)
     return pixels
 
 

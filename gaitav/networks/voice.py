@@ -10,7 +10,7 @@ import flax.linen as nn
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Float
+from jaxtyping import Array, Float, Int16
 
 from gaitav import audio
 from gaitav.audio.spectrum import dct_matrix
@@ -32,6 +32,7 @@ _SPECTRUM: dict[str, Any] = {
     "preemphasis": 0,
 }
 _FLOOR = -11.0
+_STEP = 1 / 64  # of a stored window, in 16 bits. A CPU gathers half floats slowly.
 _NEAR_VOICE = 5  # frames
 _NOISY_SAMPLES = 6 * SAMPLE_RATE
 _DCT = dct_matrix(40, _BANDS).T.astype(np.float32)
@@ -67,7 +68,7 @@ class Trunk(nn.Module):
         return [nn.gelu(nn.Dense(self.sizes.hidden)(statistics)), batch_norm(train)(pooled)]
 
 
-def views(speech: np.ndarray) -> Float[np.ndarray, "windows 256 65"]:
+def views(speech: np.ndarray) -> Int16[np.ndarray, "windows 256 65"]:
     """Half-overlapping windows of the frames in or near voiced sound. Fewer frames than one holds are repeated."""
     f0, samples = voice.pitch_of(speech), np.asarray(speech)
     count = int(audio.Framing().count(len(samples), SAMPLE_RATE))
@@ -80,10 +81,11 @@ def views(speech: np.ndarray) -> Float[np.ndarray, "windows 256 65"]:
     frames = frames[np.convolve(voiced, np.ones(2 * _NEAR_VOICE + 1))[_NEAR_VOICE:-_NEAR_VOICE] > 0]
     spare = max(len(frames) - _FRAMES, 0)
     starts = np.array(spread(spare + 1, min(1 - -spare // (_FRAMES // 2), _MOST_WINDOWS)))
-    return frames.take(np.add.outer(starts, np.arange(_FRAMES)), axis=0, mode="wrap").astype(np.float16)
+    steps = (frames / _STEP).round().clip(-(2**15), 2**15 - 1).astype(np.int16)
+    return steps.take(np.add.outer(starts, np.arange(_FRAMES)), axis=0, mode="wrap")
 
 
-def noisy_views(speech: np.ndarray, rng: np.random.Generator) -> Float[np.ndarray, "1 256 65"]:
+def noisy_views(speech: np.ndarray, rng: np.random.Generator) -> Int16[np.ndarray, "1 256 65"]:
     """Of a copy in a simulated room, with noise and another microphone, where the pitch tracker errs as it would."""
     from gaitav.audio.augment import spoil_speech  # loads SciPy, which predicting does without
 
@@ -94,11 +96,11 @@ def noisy_views(speech: np.ndarray, rng: np.random.Generator) -> Float[np.ndarra
 profile = voice.profile
 
 
-def prepared(windows: Windows) -> list[Windows]:
-    return [windows.astype(jnp.float32)]
+def prepared(windows: Int16[Array, "batch 256 65"]) -> list[Windows]:
+    return [windows * _STEP]
 
 
-def augmented(key: Array, window: Windows, strength: Array) -> Windows:
+def augmented(key: Array, window: Int16[Array, "256 65"], strength: Array) -> Windows:
     """Through another microphone, and at times a narrow band, as of a telephone or a lower sample rate."""
     colour_key, band_key, start_key = jax.random.split(key, 3)
     level, *colour = strength * jax.random.normal(colour_key, (7,))
@@ -109,8 +111,9 @@ def augmented(key: Array, window: Windows, strength: Array) -> Windows:
     gains = (
         _LOG_LEVEL * level + _LOG_COLOUR * ripples @ jnp.stack(colour) - 3 * nn.relu(np.arange(_BANDS) - top)
     )
-    shifted = jnp.roll(window, jax.random.randint(start_key, (), 0, _STACKED), axis=0)
-    return shifted.astype(jnp.float32) + jnp.append(gains, 0)[None]
+    start = jax.random.randint(start_key, (), 0, _STACKED)
+    shifted = sum((start == each) * jnp.roll(window, each, axis=0) for each in range(_STACKED))  # no gather
+    return shifted * _STEP + jnp.append(gains, 0)[None]
 
 
 def _pitch_statistics(pitch: Array, voiced: Array) -> Array:
