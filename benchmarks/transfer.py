@@ -24,7 +24,7 @@ from gaitav.evaluation.summary import interval, row_scores, summarise_level
 from gaitav.inputs.takes import read_take
 from gaitav.io.outcomes import read_run
 from gaitav.io.splits import read_splits
-from gaitav.pipeline.ready_made import POCKET_METHOD
+from gaitav.pipeline.pocket_model import POCKET_METHOD
 from gaitav.study.design import Design, plan_studies
 from gaitav.study.run import run_plan
 
@@ -131,7 +131,7 @@ def refusals() -> None:
         "ou_isir": gaitav.load_model(folder("sisfall", "best")),
         "motionsense": gaitav.load_model(folder("sp_sw_har", "pocket")),
         "sp_sw_har": gaitav.load_model(folder("motionsense", "pocket")),
-        "ready-made": gaitav.load_model(),
+        "ready-made": gaitav.load_model("gaitav:pocket"),
     }
     rows = [
         [name, len(each), *(np.mean(refused(m, each)) for m in models.values())]

@@ -17,8 +17,8 @@ from gaitav.commands.data import DATA_DIR_HELP, DATASET_HELP
 from gaitav.commands.startup import configure_jax, escape_what_cannot_be_printed
 from gaitav.errors import GaitavError
 from gaitav.io.folders import absolute_folders
+from gaitav.io.models import READY_MADE_PREFIX
 from gaitav.io.paths import AnyPath, as_path
-from gaitav.methods.stored import POCKET
 from gaitav.report.tables import Table, as_text
 
 __all__ = [
@@ -147,7 +147,7 @@ def flag_file(command: str, resolved: Mapping[str, Any], without: Collection[str
             flag.parse(as_flag_text(resolved[name]))
         if name in _DATASET_FLAGS and flag.value and "," in (FLAGS[_DATASET_FLAGS[name]].value or ""):
             flag.value = absolute_folders(flag.value)
-        elif name in _PATH_FLAGS and flag.value and flag.value != POCKET:
+        elif name in _PATH_FLAGS and flag.value and not str(flag.value).startswith(READY_MADE_PREFIX):
             flag.value = (
                 list(map(_absolute, flag.value)) if isinstance(flag.value, list) else _absolute(flag.value)
             )

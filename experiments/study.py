@@ -14,7 +14,7 @@ from typing import Any
 from absl import flags
 
 from experiments import cli, options, search
-from gaitav.catalogue import RECIPES, default_methods, fused_names, load_corpus
+from gaitav.catalogue import RECIPES, default_names, fused_names, load_corpus
 from gaitav.cluster import Cluster, process_number
 from gaitav.commands.flags import INIT_HELP
 from gaitav.errors import GaitavError
@@ -50,14 +50,16 @@ def define_flags() -> None:
         "methods",
         "",
         "Such as best,sun,minirocket,my_models:Net. Those of different modalities that are joined by + are fused. "
-        "Default: best, robust_voice and robust_face, fused, for the modalities that the data has.",
+        "Default: best, voice_net and face_net, fused, for the modalities that the data has.",
     )
     flags.DEFINE_string("test_manifest", None, "Test on this manifest, after training on all the other data.")
     flags.DEFINE_string("test_dataset", None, "The same for a data set.")
     flags.DEFINE_string("test_data_dir", None, "The folder of your copy of that data set.")
     flags.DEFINE_string("init", None, INIT_HELP)
     cli.define_config_flags(Design())
-    options.define_flags([*RECIPES, "robust_voice", "robust_face", "minirocket"], "best", Reading())
+    options.define_flags(
+        [*RECIPES, "voice_net", "face_net", "robust_voice", "robust_face", "minirocket"], "best", Reading()
+    )
     search.define_flags("balanced_accuracy")
 
 
@@ -85,7 +87,7 @@ def load_design(tested_elsewhere: bool) -> tuple[Design, dict[str, Any]]:
 
 def load_contenders(corpus: Corpus) -> tuple[dict[str, list[Method]], dict[str, Any]]:
     """By name; and the settings of all."""
-    named = FLAGS.methods or "+".join(method.name for method in default_methods(corpus))
+    named = FLAGS.methods or "+".join(default_names(corpus).values())
     parts = {name: fused_names(name) for name in named.split(",")}
     methods, settings = options.load_methods([part for each in parts.values() for part in each])
     init = None if FLAGS.init is None else _model_in(FLAGS.init)

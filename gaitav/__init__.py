@@ -11,6 +11,8 @@ __version__ = "0.2.0"
 _HOMES = {
     "gaitav.library": ("load_data", "fit", "evaluate"),
     "gaitav.pipeline": ("load_model", "save_model", "predict_files", "predict_manifest", "Model", "Reading"),
+    "gaitav.pipeline.loading": ("load",),
+    "gaitav.pipeline.faces": ("predict_faces",),
     "gaitav.pipeline.bouts": ("predict_bouts",),
     "gaitav.pipeline.embeddings": ("embed",),
     "gaitav.io.recordings": ("AgeBand", "Corpus", "Recording", "Subject"),

@@ -16,17 +16,21 @@ from gaitav.gait.sun import SunNetwork, SunSizes
 from gaitav.inputs.sources import MODALITIES
 from gaitav.io import common_voice, fairface, listed, ou_isir, sp_sw_har, speechocean762
 from gaitav.io.folders import folders_for
+from gaitav.io.models import READY_MADE_PREFIX
 from gaitav.io.pooling import pool_corpora
 from gaitav.io.recordings import Corpus
 from gaitav.methods.base import Method
 from gaitav.methods.plugins import as_module, build, import_named
 from gaitav.methods.robust import RobustFace, RobustVoice
+from gaitav.methods.stored import load_model
+from gaitav.networks.config import NetStart
+from gaitav.networks.methods import NETS
 
 __all__ = [
     "BUILDERS",
     "RECIPES",
     "as_method",
-    "default_methods",
+    "default_names",
     "fused_names",
     "load_corpus",
     "make_method",
@@ -67,6 +71,8 @@ def method_configs(name: str) -> list[Any]:
     """The dataclasses that hold a built-in method's settings, with its defaults."""
     if name in PRESETS:
         return [PRESETS[name].sizes, PRESETS[name].recipe]
+    if name in NETS:
+        return [NETS[name].sizes, NETS[name].recipe, NetStart()]
     if name in _ROBUST:
         return [_ROBUST[name]]
     if name == "minirocket":
@@ -100,6 +106,10 @@ def make_method(
 
     if name in _ROBUST:
         return configs(name)[0]
+    if name in NETS:
+        sizes, training, start = configs(name)
+        net = dataclasses.replace(NETS[name], sizes=sizes, recipe=training)
+        return net.starting_from(load_model(READY_MADE_PREFIX + net.modality)) if start.pretrained else net
     if name in RECIPES:
         sizes, training = configs(name)
         return PerExperiment(SunNetwork(sizes), training) if name == "sun" else Joint(sizes, training)
@@ -112,7 +122,7 @@ def make_method(
 
         if name in PAPER_METHODS:
             return PAPER_METHODS[name]
-        known = ", ".join([*RECIPES, *_ROBUST, "minirocket", *PAPER_METHODS])
+        known = ", ".join([*RECIPES, *NETS, *_ROBUST, "minirocket", *PAPER_METHODS])
         raise GaitavError(f"unknown model {name!r}: name {known}, or your own as package.module:Class")
     modality, _, name = name.rpartition("/")
     method = as_method(build(name, arguments or {}), recipe, settings, modality or "gait")
@@ -144,15 +154,16 @@ def fused_names(name: str) -> list[str]:
     return [each for part in name.split("+") for each in (_ROBUST if part == "robust" else [part])]
 
 
-def default_methods(
-    corpus: Corpus, gait: str = "best", settings: Mapping[str, Any] | None = None
-) -> list[Method]:
-    """Ours, for each modality that the corpus may hold."""
+def default_names(corpus: Corpus, gait: str = "best", media: str = "{}_net") -> dict[str, str]:
+    """Our method for each modality that the corpus may hold. `media` is the pattern of a voice's and a face's."""
     kinds = {
         kind for each in corpus.recordings for kind in (*each.inputs, *["gait"] * (each.signal is not None))
     }
-    names = {"gait": gait, "voice": "robust_voice", "face": "robust_face"}
-    return [make_method(name, settings) for modality, name in names.items() if kinds & {modality, "file"}]
+    return {
+        modality: gait if modality == "gait" else media.format(modality)
+        for modality in MODALITIES
+        if kinds & {modality, "file"}
+    }
 
 
 def names_corpora(text: str) -> bool:

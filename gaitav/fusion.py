@@ -33,6 +33,7 @@ Rule = Callable[..., np.ndarray]
 # One frame that is sure of itself must not have an infinite say in a product.
 _SUREST_FRAME = 1e-12
 _SUREST_FILE = 1e-6  # nor may one modality overrule the others at their surest
+_Z_95 = 1.6448536269514722  # the standard normal's 95th centile
 _WEIGHTS = np.linspace(0.05, 0.95, 19)
 # None is 0, so that each modality can stand in for a spoiled one; none is over 1, to overrule calibration.
 _ANSWER_WEIGHTS = (1.0, 0.8, 0.6, 0.4, 0.2)
@@ -122,18 +123,45 @@ def tune_weight(
 
 
 def fuse_answers(answers: Float[np.ndarray, "modalities n width"], weights: Any, classes: bool) -> np.ndarray:
-    """`bayes_rule` for any number of classes. Numbers weigh by the inverse square of their interval's width.
-
-    The fused interval is their weighted mean too, and no narrower, since the modalities' errors share a person.
-    """
+    """`bayes_rule` for any number of classes, or `_fuse_numbers`."""
     present = ~np.isnan(answers[..., :1])
     if classes:
         logs = np.log(np.nan_to_num(answers, nan=1.0).clip(_SUREST_FILE))
         together = softmax(np.tensordot(np.asarray(weights, float), logs, 1))
     else:
-        precision = np.maximum(answers[..., 2:] - answers[..., 1:2], 1e-12) ** -2.0
-        together = _weighted_mean(np.moveaxis(answers, 0, -1), np.moveaxis(precision, 0, -1))
+        together = np.full(answers.shape[1:], np.nan)
+        for row in np.flatnonzero(present.sum(axis=0) > 1):
+            together[row] = _fuse_numbers(answers[present[:, row, 0], row])
     return np.where(present.sum(axis=0) < 2, np.fmax.reduce(answers, axis=0), together)
+
+
+def _fuse_numbers(answers: Float[np.ndarray, "modalities 3"]) -> np.ndarray:
+    """Each estimate and 90% interval is a two-piece normal distribution. Their z-scores are averaged by precision.
+
+    Disagreement beyond their own spread is added to each one's variance, as in a random-effects meta-analysis
+    (DerSimonian and Laird, 1986). The result is as wide as the sharpest then is, and no narrower, since the modalities'
+    errors share a person. It lies within the ends that they gave.
+    """
+    if not (has_interval := ~np.isnan(answers).any(axis=1)).any():
+        return answers.mean(axis=0)
+    answers = answers[has_interval]
+    estimates, deviations = answers[:, 0], np.abs(answers[:, 1:] - answers[:, :1]).clip(1e-9) / _Z_95
+    precisions = (
+        np.where(estimates > estimates.mean(), *deviations.T) ** -2.0
+    )  # of the side towards the others
+    misfit = precisions @ (estimates - np.average(estimates, weights=precisions)) ** 2
+    pairs = np.triu(np.outer(precisions, precisions), 1).sum()
+    between = max(misfit - len(answers) + 1, 0) * precisions.sum() / (2 * pairs) if pairs else 0.0
+    below, above = np.sqrt(deviations**2 + between).T
+    weights, places = 2 / (below + above), np.sort(answers, axis=None)
+    offsets = places[:, None] - estimates[None]
+    scores = (
+        (offsets / np.where(offsets < 0, below[None], above[None]))
+        @ weights
+        * weights.max()
+        / (weights @ weights)
+    )
+    return np.interp([0, -_Z_95, _Z_95], scores, places)
 
 
 def tune_answer_weights(

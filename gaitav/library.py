@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from gaitav.catalogue import as_method, default_methods, fused_names, load_corpus, names_corpora
+from gaitav.catalogue import as_method, default_names, fused_names, load_corpus, names_corpora
 from gaitav.errors import GaitavError
 from gaitav.inputs.reading import Reading
 from gaitav.io.manifest import read_manifest
@@ -43,7 +43,7 @@ def fit(
     Args:
       targets: such as "height,group" or "age@65". By default, gender and age.
       method: a name, a `Method`, a Flax module or an estimator; or a list of them, one for each modality, to be
-        fused. By default `best`, `robust_voice` and `robust_face`.
+        fused. By default `best`, and `voice_net` and `face_net`, which fine-tune the ready-made models.
       init: a model to fine-tune.
     """
     return train_model(
@@ -94,7 +94,7 @@ def _names(targets: str | Sequence[str]) -> tuple[str, ...]:
 
 def _methods(given: Any, data: Corpus) -> list[Method]:
     if given is None:
-        return default_methods(data)
+        return list(map(as_method, default_names(data).values()))
     parts = (
         fused_names(given)
         if isinstance(given, str)

@@ -31,9 +31,19 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def compiler_options(platform: str) -> dict[str, Any]:
-    """For an outermost `jit`. On a CPU, LLVM's higher levels compile up to half as long again, and hardly gain."""
-    return {"xla_backend_optimization_level": 1} if platform == "cpu" else {}
+def compiler_options(platform: str, brief: bool = False) -> dict[str, Any]:
+    """For an outermost `jit`. On a CPU, LLVM's higher levels compile up to half as long again, and hardly gain.
+
+    A `brief` program runs for about as long as it compiles, and so takes the quickest compiler.
+    """
+    if platform != "cpu":
+        return {}
+    options: dict[str, Any] = {"xla_backend_optimization_level": 1}
+    if brief:
+        options |= {"xla_llvm_disable_expensive_passes": True, "xla_cpu_parallel_codegen_split_count": 1}
+        if jax.__version_info__ < (0, 11):
+            options["xla_cpu_use_fusion_emitters"] = False
+    return options
 
 
 def run_mesh(devices: Sequence[Any] | None = None) -> Mesh:

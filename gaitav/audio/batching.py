@@ -4,7 +4,7 @@ import functools
 import itertools
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
@@ -28,6 +28,13 @@ def _padded_size(length: int, sample_rate: Rate) -> int:
     while size < length:
         size *= 4 if size < 16 * shortest else 2
     return size
+
+
+def _shared_length(clips: Iterable[Any], sample_rate: Rate) -> int:
+    """Where some clips are known to need the second size, padding the others to it costs less than compiling twice."""
+    shortest = _padded_size(0, sample_rate)
+    lengths = [getattr(clip, "size", 0) for clip in clips] if isinstance(clips, Sequence) else []
+    return next((length for length in lengths if shortest < length <= 4 * shortest), 0)
 
 
 def _checked(clips: Iterable[Any]) -> Iterator[np.ndarray]:
@@ -60,7 +67,7 @@ class _Buffers(threading.local):
 
 @functools.cache
 def _compiled_run() -> Callable:
-    return jax.jit(_run, static_argnums=(0, 1, 2), compiler_options=compiler_options(jax.default_backend()))
+    return jax.jit(_run, static_argnums=(0, 1, 2), compiler_options=compiler_options(jax.default_backend(), brief=True))
 
 
 def _run(
@@ -127,8 +134,9 @@ def extract(
 
     def batches() -> Iterator[tuple[int, dict[int, np.ndarray]]]:
         waiting: dict[int, dict[int, np.ndarray]] = {}
+        least = _shared_length(clips, sample_rate) if batch_size == 1 else 0
         for index, clip in enumerate(_checked(clips)):
-            size = _padded_size(len(clip), sample_rate)
+            size = _padded_size(max(len(clip), least), sample_rate)
             waiting.setdefault(size, {})[index] = clip
             if len(waiting[size]) == rows(size):
                 yield size, waiting.pop(size)

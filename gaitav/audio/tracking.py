@@ -35,22 +35,23 @@ class Pitch(NamedTuple):
 class _Costs(NamedTuple):
     """In units of correlation, for frames 10 ms apart. docs/speech.md says what they were tuned on."""
 
-    threshold: float = 0.1  # The least correlation that a frame needs to be voiced.
-    quiet: float = 0.033  # More for each dB by which a frame lies over `quiet_db` below the nearby peak,
-    quiet_db: float = 16.5
-    background: float = 0.045  # by which it lies within `background_db` of the nearby pauses,
+    threshold: float = -0.03  # The least correlation that a frame needs to be voiced.
+    quiet: float = 0.023  # More for each dB by which a frame lies below the nearby peak,
+    faint: float = 0.028  # by which that exceeds `faint_db`,
+    faint_db: float = 25.0
+    background: float = 0.084  # by which it lies within `background_db` of the nearby pauses,
     background_db: float = 10.0
-    noise: float = 0.027  # by which it lies within `noise_db` of the nearby aperiodic power,
+    noise: float = 0.062  # by which it lies within `noise_db` of the nearby aperiodic power,
     noise_db: float = 11.0
-    dip: float = 0.053  # and by which it lies below its neighbours.
+    dip: float = 0.033  # by which it lies below its neighbours,
+    early: float = 0.023  # and by which it lies below the later ones: a voice starts abruptly, and fades slowly.
     subharmonic: float = 0.085  # For each octave below the frame's best candidate.
     stray: float = 0.21  # For each octave by which a candidate is over `stray_octaves` from the nearby pitch.
     stray_octaves: float = 0.53
     jump: float = 1.5  # For each octave between one frame and the next.
-    switch: float = 0.55  # For a change of voicing,
-    slope: float = (
-        0.035  # and for each dB of a step there: the ramp up or down belongs to the voiced stretch.
-    )
+    # For a change of voicing, then for each dB of a rise and of a fall there: a ramp belongs to the voiced stretch.
+    onset: tuple[float, float, float] = (0.72, 0.032, 0.075)
+    offset: tuple[float, float, float] = (0.85, 0.053, 0.03)
 
 
 _COSTS = _Costs()
@@ -58,12 +59,12 @@ _NEIGHBOUR_SECONDS = 0.03
 _POOL_SECONDS = 0.1  # Wider context is gathered over pools of frames, which is far cheaper.
 _NEARBY_POOLS = 20
 _PITCH_MEMORY_POOLS = 4
-_MAX_STEP_DB = 15.0
+_MAX_STEP_DB, _MAX_RISE_DB = 15.0, 25.0
 _ABSENT_DB = -1e3
 
 
-def _running_max(values: Array, reach: int) -> Array:
-    return jax.lax.reduce_window(values, -jnp.inf, jax.lax.max, (2 * reach + 1,), (1,), "SAME")
+def _running_max(values: Array, before: int, after: int) -> Array:
+    return jax.lax.reduce_window(values, -jnp.inf, jax.lax.max, (before + 1 + after,), (1,), [(before, after)])
 
 
 def _pools(values: Array, shift: float, fill: float) -> Array:
@@ -76,19 +77,22 @@ def _unvoiced_score(level: Array, correlation: Array, inside: Array, shift: floa
 
     def nearby_max(values: Array) -> Array:
         pools = _pools(jnp.where(inside, values, _ABSENT_DB), shift, _ABSENT_DB)
-        return _running_max(pools.max(axis=1), _NEARBY_POOLS).repeat(pools.shape[1])[: len(values)]
+        return _running_max(pools.max(axis=1), _NEARBY_POOLS, _NEARBY_POOLS).repeat(pools.shape[1])[: len(values)]
 
-    envelope = _running_max(jnp.where(inside, level, _ABSENT_DB), max(1, round(_NEIGHBOUR_SECONDS / shift)))
+    reach, heard = max(1, round(_NEIGHBOUR_SECONDS / shift)), jnp.where(inside, level, _ABSENT_DB)
+    envelope, later = _running_max(heard, reach, reach), _running_max(heard, 0, reach)
     aperiodic = envelope + 10 * jnp.log10(jnp.clip(1 - correlation, 0.01, 1))
     below_peak = nearby_max(level) - level
     # A held vowel has no pauses, and must not count as its own background as a hum between words does.
     background = jnp.minimum(below_peak, jax.nn.relu(costs.background_db - level - nearby_max(-envelope)))
     return (
         costs.threshold
-        + costs.quiet * jax.nn.relu(below_peak - costs.quiet_db)
+        + costs.quiet * below_peak
+        + costs.faint * jax.nn.relu(below_peak - costs.faint_db)
         + costs.background * background
         + costs.noise * jax.nn.relu(costs.noise_db - level - nearby_max(-aperiodic))
         + costs.dip * (envelope - level)
+        + costs.early * jnp.minimum(later - level, _MAX_RISE_DB)
     )
 
 
@@ -111,13 +115,16 @@ def _voiced_scores(candidates: Candidates, shift: float, costs: _Costs) -> Array
 
 
 def _best_path(scores: Array, octaves: Array, count: Any, jump: Any, switch: Array) -> Array:
-    """Viterbi's algorithm over the first `count` frames of (frames, states). State 0 is unvoiced."""
+    """Viterbi's algorithm over the first `count` frames of (frames, states). State 0 is unvoiced.
+
+    `switch` has each frame's cost of an onset and of an offset.
+    """
     voiced = jnp.arange(scores.shape[1]) > 0
 
     def transitions(frame: Array) -> Array:
         """The cost from each state of `frame - 1` (rows) to each state of `frame`."""
         distance = jnp.abs(octaves[frame - 1][:, None] - octaves[frame][None])
-        return jnp.where(voiced[:, None] == voiced[None], jump * distance, switch[frame])
+        return jnp.where(voiced[:, None] == voiced[None], jump * distance, jnp.where(voiced[None], *switch[frame]))
 
     def forward(frame: Array, totals: Array) -> Array:
         total = (totals[frame - 1][:, None] + transitions(frame)).min(axis=0) + totals[frame]
@@ -141,8 +148,9 @@ def _track(candidates: Candidates, count: Any, shift: float, costs: _Costs) -> t
     octaves = jnp.pad(candidates.octaves, ((0, 0), (1, 0)))
     # Scores add up once a frame and transitions once an event, so closer frames need dearer transitions.
     rate = 0.01 / shift
-    step = jnp.minimum(jnp.abs(jnp.diff(level, prepend=level[:1])) * rate, _MAX_STEP_DB)
-    switch = costs.switch + costs.slope * step
+    step = (jnp.diff(level, prepend=level[:1]) * rate).clip(-_MAX_STEP_DB, _MAX_STEP_DB)[:, None]
+    fixed_cost, rise, fall = np.array([costs.onset, costs.offset], np.float32).T[:, None]
+    switch = fixed_cost + jnp.maximum(rise * step, -fall * step)
     path = _best_path(scores, jax.lax.stop_gradient(octaves), count, costs.jump * rate, switch * rate)
     voiced = inside & (path > 0)
     return jnp.where(voiced, jnp.exp2(jnp.take_along_axis(octaves, path[:, None], axis=1)[:, 0]), 0), voiced

@@ -33,7 +33,7 @@ def write_models(
     """Their cards have the figures of all draws, on unknown subjects in the controlled condition."""
     methods = {name: METHODS[name].for_prediction() for name in METHODS if name in outcomes[0].models}
     subjects, weights = (
-        {each.id: each for each in corpus.subjects},
+        corpus.groups,
         {each.modality: 1.0 for each in methods.values()},
     )
     expected = {

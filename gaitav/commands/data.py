@@ -11,7 +11,7 @@ from gaitav.pipeline import read_manifest
 __all__ = ["DATASET_HELP", "DATA_DIR_HELP", "PART_HELP", "data_from", "define_data_flags"]
 
 DATASET_HELP = (
-    "A corpus such as ou_isir, motionsense, sp_sw_har or sisfall, or package.module:function. "
+    "A corpus such as ou_isir, motionsense, sisfall, fairface or common_voice, or package.module:function. "
     "Several, with commas between, are pooled."
 )
 DATA_DIR_HELP = (
@@ -19,8 +19,8 @@ DATA_DIR_HELP = (
     "Without it, motionsense and sp_sw_har are downloaded."
 )
 PART_HELP = (
-    "OU-ISIR's part (default: paper for a full copy, else manual_center), "
-    "or SP-SW-HAR's: phone (default) or watch."
+    "OU-ISIR's part (default: paper for a full copy, else manual_center); "
+    "SP-SW-HAR's phone (default) or watch; or train, test or all (default) of the corpora of faces and voices."
 )
 
 

@@ -4,13 +4,13 @@ import argparse
 import dataclasses
 from typing import Any, TypeVar
 
-from gaitav.methods.stored import POCKET
+from gaitav.methods.ready_made import ALL
 from gaitav.pipeline import Model, load_model
 
 __all__ = ["INIT_HELP", "define_model_flags", "define_settings", "model_from", "settings_from"]
 
 Settings = TypeVar("Settings")
-INIT_HELP = f"A model or run whose gait networks are fine-tuned, or {POCKET}."
+INIT_HELP = "A model or run whose networks are fine-tuned, or gaitav:pocket."
 
 
 def define_settings(parser: argparse.ArgumentParser, title: str, settings: Any) -> None:
@@ -34,9 +34,9 @@ def settings_from(flags: argparse.Namespace, settings: type[Settings]) -> Settin
 def define_model_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--model",
-        default=POCKET,
+        default=ALL,
         help="The folder that gaitav train wrote, or a run's or sweep's. "
-        f"Default: {POCKET}, the ready-made model for a phone in a trouser pocket.",
+        f"Default: {ALL}, the ready-made models gaitav:pocket, gaitav:voice and gaitav:face as one.",
     )
     parser.add_argument("--split", type=int, help="Which split's model of a run. Default: the first.")
     parser.add_argument(

@@ -1,4 +1,4 @@
-"""Print a model's answer for each file, each row of a manifest, or each of their walking bouts."""
+"""Print a model's answer for each file, each row of a manifest, or each of their walking bouts or faces."""
 
 import argparse
 import json
@@ -21,6 +21,7 @@ from gaitav.io.tables import table_text
 from gaitav.pipeline import Model, Prediction, Reading, predict_manifest, read_manifest
 from gaitav.pipeline.bouts import BOUT_COLUMNS, predict_bouts
 from gaitav.pipeline.embeddings import check_destination, embed, embedder_of, write_embeddings
+from gaitav.pipeline.faces import FACE_COLUMNS, predict_faces
 from gaitav.pipeline.prediction import answer_columns, corpus_of_files
 from gaitav.targets import DEFAULT_TARGETS, Target
 
@@ -34,7 +35,9 @@ def define_flags(parser: argparse.ArgumentParser) -> None:
     define_model_flags(parser)
     parser.add_argument("--manifest", help="A table whose rows name the files to fuse, instead of FILE.")
     parser.add_argument("--format", choices=["csv", "json"], default="csv", help="Default: csv.")
-    parser.add_argument("--per_bout", action="store_true", help="A row for each walking bout.")
+    rows = parser.add_mutually_exclusive_group()
+    rows.add_argument("--per_bout", action="store_true", help="A row for each walking bout.")
+    rows.add_argument("--all_faces", action="store_true", help="A row for each face, with its box.")
     parser.add_argument(
         "--embeddings", metavar="FILE.csv", help="Also write there the gait network's features of each row."
     )
@@ -49,6 +52,8 @@ def run(flags: argparse.Namespace) -> int:
     corpus = read_manifest(flags.manifest, labelled=False) if flags.manifest else corpus_of_files(flags.files)
     refuse_unused(reading, corpus.recordings)
     if flags.embeddings is not None:  # both may refuse, and do so before any row is printed
+        if flags.all_faces:
+            raise GaitavError("--embeddings are of walks, and do not apply to --all_faces")
         check_destination(Path(flags.embeddings), corpus)
         embedder_of(model)
     rows, count, faulty = [], 0, 0
@@ -75,9 +80,11 @@ def _rows(
 ) -> Iterator[tuple[dict[str, Any], bool]]:
     """Each one's cells, and whether it is faulty."""
     columns = _columns(model.targets)
-    if flags.per_bout:
-        for *place, prediction in predict_bouts(model, corpus, reading, flags.answer_all):
-            first = {"file": prediction.file, **dict(zip(BOUT_COLUMNS, place, strict=True))}
+    if flags.per_bout or flags.all_faces:
+        parts: Any = predict_bouts if flags.per_bout else predict_faces
+        for *place, prediction in parts(model, corpus, reading, flags.answer_all):
+            names = BOUT_COLUMNS if flags.per_bout else FACE_COLUMNS
+            first = {"file": prediction.file, **dict(zip(names, place, strict=True))}
             yield first | _cells(prediction, columns), prediction.faulty
     else:
         for prediction in predict_manifest(model, corpus, reading, flags.answer_all):

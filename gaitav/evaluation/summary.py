@@ -17,7 +17,7 @@ from gaitav.evaluation.metrics import (
     summarise,
 )
 from gaitav.evaluation.predictions import Predictions, group_means, per_subject
-from gaitav.io.recordings import AGE_BANDS, Subject
+from gaitav.io.recordings import AGE_BANDS, Groups
 from gaitav.targets import Target, lack_among
 
 __all__ = [
@@ -128,7 +128,7 @@ def summarise_predictions(predictions: Predictions) -> dict[str, dict[str, Any]]
 
 
 def summarise_experiment(
-    roles: Mapping[str, Mapping[str, Predictions]], subjects: Mapping[str, Subject]
+    roles: Mapping[str, Mapping[str, Predictions]], subjects: Mapping[str, Groups]
 ) -> dict[str, Any]:
     """From predictions by role and by view, of which "recording" is the main one."""
     tested = roles["test"]["recording"]
@@ -159,22 +159,21 @@ def diagnostics(predictions: Predictions) -> dict[str, Any]:
     return found
 
 
-def group_errors(predictions: Predictions, subjects: Mapping[str, Subject]) -> dict[str, dict[str, Any]]:
-    """By class, by gender, and by gender and age band: the share of wrong decisions, or the mean error.
+def group_errors(predictions: Predictions, subjects: Mapping[str, Groups]) -> dict[str, dict[str, Any]]:
+    """By class, gender, gender and age band, and origin: the share of wrong decisions, or the mean error.
 
-    Each subject counts once. `subjects` are by id.
+    Each subject counts once. `subjects` are as in `Corpus.groups`.
     """
     target = predictions.target
     errors = 1 - row_scores(predictions, "accuracy") if target.classes else row_scores(predictions, "mae")
     ids, means = group_means(predictions.subject, np.column_stack([errors, predictions.truth]))
-    genders, bands = (
-        np.array([getattr(subjects[id], name) for id in ids]) for name in ("gender", "age_band")
-    )
+    genders, bands, origins = np.array([subjects[id] for id in ids]).T
     groups = {name: means[:, 1] == label for label, name in enumerate(target.classes)}
     groups = {name: genders == name for name in ("female", "male")} | groups
     for band in AGE_BANDS:
         for gender in ("female", "male", ""):
             groups[f"{gender or 'gender unknown'}, aged {band}"] = (genders == gender) & (bands == band)
+    groups |= {f"origin: {name}": origins == name for name in sorted(set(origins) - {""})}
 
     def summary(values: np.ndarray) -> dict[str, Any]:
         mean, count = float(values.mean()), len(values)

@@ -12,10 +12,10 @@ from gaitav.io.media import read_pictures
 from gaitav.io.takes import IMAGES_PER_FILE, MarkedImages
 from gaitav.vision.crops import Faces
 from gaitav.vision.detect import place_of_eyes
-from gaitav.vision.search import find_main_faces
+from gaitav.vision.search import find_all_faces, find_main_faces
 from gaitav.vision.traits import head_profile as profile
 
-__all__ = ["digests", "profile", "read", "select"]
+__all__ = ["digests", "each_face", "profile", "read", "select"]
 
 
 def read(path: Path, reading: Reading) -> list[np.ndarray]:
@@ -37,6 +37,11 @@ def select(images: Sequence[np.ndarray], reading: Reading) -> Faces:
             "or --all_faces to gaitav predict"
         )
     return Faces([(image, places[0]) for image, places in found])
+
+
+def each_face(image: np.ndarray) -> list[tuple[tuple[int, int, int, int], Faces]]:
+    """With its box, largest first."""
+    return [(place.box(image.shape), Faces([(image, place)])) for place in find_all_faces(image)]
 
 
 def digests(images: Sequence[np.ndarray]) -> list[int]:

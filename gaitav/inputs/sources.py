@@ -18,6 +18,7 @@ MODALITIES = ("gait", "voice", "face")
 # What each setting is for. All others of `Reading` are for gait.
 _SETTINGS = {
     "largest_face": {"face"},
+    "media_model": {"voice", "face"},
     "seed": {"voice", "face"},
     "max_excluded_share": set(),
     "targets": set(),

@@ -21,6 +21,7 @@ __all__ = [
     "SAMPLE_RATE",
     "AgeBand",
     "Corpus",
+    "Groups",
     "Recording",
     "Subject",
     "ends_of",
@@ -197,6 +198,22 @@ class Corpus(NamedTuple):
     @property
     def subjects(self) -> list[Subject]:
         return sorted({recording.subject for recording in self.recordings}, key=lambda subject: subject.id)
+
+    @property
+    def groups(self) -> dict[str, "Groups"]:
+        """By a subject's id."""
+        return {
+            each.subject.id: Groups(each.subject.gender, each.subject.age_band, each.facts.get("origin", ""))
+            for each in self.recordings
+        }
+
+
+class Groups(NamedTuple):
+    """Those that a subject's errors are reported in. What is unknown is empty."""
+
+    gender: str
+    age_band: str
+    origin: str = ""
 
 
 def fingerprint_recordings(recordings: Sequence[Recording]) -> str:

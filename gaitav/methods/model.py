@@ -41,13 +41,13 @@ class Model(NamedTuple):
         """A model of format 1 does not, nor one that was fine-tuned from it."""
         return self.trained_on is not None and not self.card.get("unknown_origin")
 
-    def refuse_known(self, recording: Recording, digests: Sequence[int]) -> None:
+    def refuse_known(self, recording: Recording, digests: Sequence[int], advice: str = "") -> None:
         """Raises if it trained on the recording, on which any figure would flatter it."""
         # In this order, NumPy scans the training digests for the few, and does not sort them for each recording.
         if self.trained_on is not None and np.isin(self.trained_on, digests).any():
             raise GaitavError(
                 f"the model trained on {recording.name}, or on a copy of it: give it other subjects than "
-                f"{recording.subject.id} and the rest of its training data"
+                f"{recording.subject.id} and the rest of its training data{advice}"
             )
 
     def verdicts(self, found: Mapping[str, Any]) -> dict[str, Verdict]:

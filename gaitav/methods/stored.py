@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Collection
-from pathlib import Path
 from typing import Any
 
 from gaitav.errors import GaitavError
@@ -12,12 +11,9 @@ from gaitav.io.paths import AnyPath, as_path
 from gaitav.methods import format1
 from gaitav.methods.classes import OWN_MODULE, Classes
 from gaitav.methods.model import Model
+from gaitav.methods.ready_made import ALL, FOLDERS, as_one
 
-__all__ = ["POCKET", "READY_MADE", "load_model", "save_model", "split_folder"]
-
-
-POCKET = f"{READY_MADE_PREFIX}pocket"
-READY_MADE = {POCKET: Path(__file__).parents[1] / "models" / "pocket"}  # the package's own, by name
+__all__ = ["load_model", "save_model", "split_folder"]
 
 
 def split_folder(run: AnyPath, split: int) -> AnyPath:
@@ -47,16 +43,24 @@ def save_model(model: Model, folder: AnyPath | str) -> None:
 
 
 def load_model(
-    folder: AnyPath | str = POCKET, split: int | None = None, allow_import: Collection[str] = ()
+    folder: AnyPath | str = ALL, split: int | None = None, allow_import: Collection[str] = ()
 ) -> Model:
     """Reads JSON and plain arrays. Nothing in the folder is run, and nothing in it depends on a device.
 
     Args:
-      folder: a model's, or a finished run's or sweep's. By default, the ready-made model for a trouser pocket.
+      folder: a model's, or a finished run's or sweep's; or a ready-made model's name: `gaitav:pocket`, `gaitav:voice`,
+        `gaitav:face`, or by default `gaitav:all` for the three as one.
       split: which of a run's models; by default the first.
       allow_import: your own Flax modules that the model may name, as `package.module:Class`.
     """
-    folder, classes = as_path(READY_MADE.get(str(folder), folder)), Classes(allow_import)
+    if str(folder) == ALL:
+        return as_one({name: load_model(own, split) for name, own in FOLDERS.items()})
+    if (name := str(folder).removeprefix(READY_MADE_PREFIX)) != str(folder):
+        if name not in FOLDERS:
+            known = ", ".join([*(READY_MADE_PREFIX + each for each in FOLDERS), ALL])
+            raise GaitavError(f"there is no ready-made model {folder}; choose from {known}")
+        folder = FOLDERS[name]
+    folder, classes = as_path(folder), Classes(allow_import)
     if (folder / "run.json").exists():
         from gaitav.io.runs import read_results  # loads locks, which other models do without
 
@@ -68,7 +72,7 @@ def load_model(
             return format1.model_of_run(folder, results, int(split or 0), classes.module)
         if not split_folder(folder, split or 0).exists():
             raise GaitavError(
-                f"{folder} holds no model: a run keeps those of best, fast, sun, robust and Flax modules only"
+                f"{folder} holds no model: a run keeps those of gaitav's own networks, robust and Flax modules only"
             )
         folder = split_folder(folder, split or 0)
     elif split is not None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from gaitav.settings import check_settings, setting, traced_settings
 
-__all__ = ["NetRecipe", "NetSizes"]
+__all__ = ["NetRecipe", "NetSizes", "NetStart"]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -34,6 +34,7 @@ class NetRecipe:
     )
     augmentation: float = setting(1.0, "The strength of the random changes to a training example.", 0, 3)
     balanced: bool = setting(True, "The classes weigh the same, however many subjects each has.")
+    seed: int = setting(0, "Seeds the first weights, the batches and the random changes.", 0, 10**9)
 
     def __post_init__(self) -> None:
         check_settings(self)
@@ -41,3 +42,8 @@ class NetRecipe:
     @property
     def traced(self) -> dict[str, np.ndarray]:
         return traced_settings(self)
+
+
+@dataclasses.dataclass(frozen=True)
+class NetStart:
+    pretrained: bool = setting(True, "Fine-tune the ready-made model. Otherwise, start from random weights.")

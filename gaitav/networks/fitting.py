@@ -70,7 +70,7 @@ def fit_ensembles(
             repeats = np.sqrt(np.bincount(person))[learners].round().clip(1, _MOST_REPEATS).astype(int)
             run = Run(
                 name,
-                name,
+                f"{name} {recipe.seed}" if recipe.seed else name,
                 learners.repeat(repeats),
                 scored[name],
                 1,

@@ -71,7 +71,9 @@ class Net(Method):
         if not (start := own_ensemble(model, self.modality)):
             return self
         if self.sizes not in (start.sizes, NETS[self.name].sizes):
-            raise GaitavError("a network that is fine-tuned keeps its own sizes")
+            raise GaitavError(
+                "a network that is fine-tuned keeps its own sizes: for others, pass --nopretrained"
+            )
         return dataclasses.replace(self, sizes=start.sizes, init=model)
 
     def prepare(self, content: Any) -> Views:

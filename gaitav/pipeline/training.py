@@ -17,6 +17,8 @@ from gaitav.targets import DEFAULT_TARGETS, find_targets, lack
 
 __all__ = ["Training", "train_model"]
 
+_MEDIA_MODELS = {"pretrained": "{}_net", "scratch": "{}_net", "robust": "robust_{}"}
+
 
 @dataclasses.dataclass(frozen=True)
 class Training:
@@ -25,6 +27,10 @@ class Training:
     gait_model: str = setting("best", "best, or fast.")
     gait_steps: int = setting(
         0, "Training steps of each gait network, if not its own; with --init, the most.", 0, 10**7
+    )
+    media_model: str = setting(
+        "pretrained",
+        "For voices and faces: pretrained fine-tunes the ready-made networks; or scratch; or robust.",
     )
     seed: int = setting(0, "Seeds the voice and face systems.", 0, 10**9)
     max_excluded_share: float = setting(
@@ -38,6 +44,8 @@ class Training:
         check_settings(self)
         if self.gait_model not in ("best", "fast"):
             raise GaitavError(f"gait_model is {self.gait_model!r}; choose from best, fast")
+        if self.media_model not in _MEDIA_MODELS:
+            raise GaitavError(f"media_model is {self.media_model!r}; choose from {', '.join(_MEDIA_MODELS)}")
 
 
 def train_model(
@@ -55,12 +63,12 @@ def train_model(
     Args:
       data: from `read_manifest`, a builder's `corpus()`, or your own recordings.
       on_left_out: is told of each unusable file. The card counts them, but names no file and no subject.
-      methods: one for each modality, instead of `training`'s gait model and `robust`.
+      methods: one for each modality, instead of those that `training` names.
       out: where to save the model. Until then it holds the checkpoints, from which the same call resumes.
-      init: a model whose gait networks are fine-tuned, for the same targets or others, on recordings that it never met.
+      init: a model whose networks are fine-tuned, for the same targets or others, on recordings that it never met.
     """
     # Predicting does without these, and without JAX until a file needs it.
-    from gaitav.catalogue import default_methods
+    from gaitav.catalogue import default_names, make_method
     from gaitav.io.identities import identified
     from gaitav.io.locks import lock_folder
     from gaitav.io.models import TRAINING_FOLDER, check_destination
@@ -71,15 +79,21 @@ def train_model(
     training, data = training or Training(), identified(data)
     if out is not None:
         check_destination(out)  # before minutes of training
-    steps = {"steps": training.gait_steps} if training.gait_steps else {}
-    methods = methods or default_methods(data, training.gait_model, {"seed": training.seed, **steps})
+    for_gait = {"steps": training.gait_steps} if training.gait_steps else {}
+    for_media = {"seed": training.seed, "pretrained": training.media_model == "pretrained"}
+    names = default_names(data, training.gait_model, _MEDIA_MODELS[training.media_model])
+    methods = methods or [
+        make_method(name, for_gait if modality == "gait" else for_media) for modality, name in names.items()
+    ]
     methods = [method.suited_to(len(data.recordings)) for method in starting_from(init, methods)]
     wanted = find_targets(data, training.targets)
     read = read_data(
         data, methods, wanted, reading, training.max_excluded_share, False, progress, on_left_out
     )
-    if init and not any(method.origin and read.examples(method)[0].features for method in methods):
-        raise GaitavError(f"{data.description}: no usable walk to fine-tune on")
+    if init and not any(method.origin is init and read.examples(method)[0].features for method in methods):
+        raise GaitavError(
+            f"{data.description}: no usable recording of {' or '.join(init.systems)} to fine-tune on"
+        )
     targets, reasons = learnable(read, methods, wanted)
     reasons += (
         []

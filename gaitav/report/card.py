@@ -22,7 +22,7 @@ _ELSEWHERE = "Recordings made with other equipment or in other places will usual
 _LIMITS = {
     "": [
         "The labels are what the data recorded. They are not a person's identity or a diagnosis, and an "
-        "answer must not decide anything about a person.",
+        "answer must not decide anything about a person: not access, age checks, hiring, policing or care.",
         "A recording that is unlike the training data gets no answer, and one that is nearly so a less certain one. "
         "Not every difference shows: other equipment, places and people are unmeasured.",
         "Recordings need their subjects' consent. The model derives from them, so their licence covers it.",
@@ -36,13 +36,15 @@ _LIMITS = {
         "Gait: no number far outside the training data's range is ever given.",
     ],
     "voice": [
-        "Voice: one speaker is assumed. Song, music, whispers and shouts are not recognised as such.",
-        "Voice: the system stores features of the training speech.",
+        "Voice: music and two speakers of different pitch are usually refused. Song, whispers, shouts and speakers of "
+        "like pitch are not recognised as such."
     ],
-    "face": [
-        "Face: it must be roughly frontal. Hair, make-up and head coverings sway the answer.",
-        "Face: the system stores edge features of the training faces, so share it as you would the photos.",
-    ],
+    "face": ["Face: hair, make-up, head coverings and strong filters sway the answer."],
+}
+_ROBUST_LIMITS = {
+    "voice": "Voice: the system stores features of the training speech.",
+    "face": "Face: it must be roughly frontal. The system stores edge features of the training faces, so share it as "
+    "you would the photos.",
 }
 
 
@@ -58,6 +60,11 @@ def card_page(card: Card) -> str:
     if "page" in card:  # of format 1
         return card["page"]
     limits = [limit for name in ("", *card["withheld"]) for limit in _LIMITS[name]]
+    limits += [
+        text
+        for name, text in _ROBUST_LIMITS.items()
+        if name in card["withheld"] and f"{name}_net" not in card["method"]
+    ]
     errors = {name: each["errors"] for name, each in _figures(card).items() if each["errors"]}
     credits = card.get("credits", [])
     parts = [

@@ -96,7 +96,9 @@ def group_table(errors: Mapping[str, Mapping[str, Mapping[str, Any]]], caption: 
         return f"{group['mean']:.3g}{ends}, n={group['subjects']}" if group else ""
 
     groups = dict.fromkeys(name for each in errors.values() for name in each)
-    order = sorted(groups, key=lambda name: name.partition(", aged ")[2])
+    order = sorted(
+        groups, key=lambda name: name * name.startswith("origin: ") or name.partition(", aged ")[2]
+    )
     rows = [[name, *(cell(each.get(name)) for each in errors.values())] for name in order]
     note = "The share of wrong decisions, or the mean error of a number, with a 95% interval over the n subjects."
     return Table("errors", "Errors by group", ["Group", *errors], rows, f"{note} {caption}".strip())

@@ -21,6 +21,8 @@ from gaitav.targets import Target
 
 __all__ = ["Data", "read_data"]
 
+_INSTEAD = "; or start from random weights, with --media_model=scratch, or in a study --nopretrained"
+
 
 class _Row(NamedTuple):
     features: dict[str, Any]  # by `Method.preparation`
@@ -164,9 +166,11 @@ def read_data(
                 rows[place] = row
     _refuse_unusable(unusable, usable, max_excluded_share)
     refuse_copies((given[place], row.digests) for place, row in rows.items())
-    for origin in (method.origin for method in methods if method.origin):
+    for method in (each for each in methods if each.origin):
         for place in (place for place in rows if place < len(corpus.recordings)):
-            origin.refuse_known(given[place], rows[place].digests)
+            method.origin.refuse_known(
+                given[place], rows[place].digests, _INSTEAD * (method.modality != "gait")
+            )
     places = [place for place in rows if place < len(corpus.recordings)]
     if not any(rows[place].features for place in places):
         wanted = " or ".join(dict.fromkeys(method.modality for method in methods))

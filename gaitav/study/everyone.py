@@ -33,8 +33,8 @@ def fit_everyone(
     With `in_subfolder`, they are in one that is named after the settings, so that other settings start afresh.
     """
     every = list(dict.fromkeys(target for each in targets.values() for target in each))
-    subjects = {subject.id: subject for subject in data.corpus.subjects}
-    splits = {EVERYONE: dict.fromkeys(subjects, "train")}
+    subjects = data.corpus.groups
+    splits = {EVERYONE: dict.fromkeys(sorted(subjects), "train")}
     experiments = tuple(Experiment(target.name, target) for target in every)
     fitted = tuple(method for method in methods if method.modality in targets)
     plan = Plan(

@@ -9,7 +9,7 @@ import numpy as np
 from gaitav import __version__
 from gaitav.evaluation.predictions import Predictions
 from gaitav.evaluation.summary import group_errors, summarise_predictions
-from gaitav.io.recordings import Corpus, Subject
+from gaitav.io.recordings import Corpus, Groups
 from gaitav.methods.model import Model, Part
 from gaitav.study.fits import EVERYONE, Result
 from gaitav.study.plan import Experiment, Plan
@@ -20,7 +20,7 @@ __all__ = ["answering", "expectation", "new_card", "split_model"]
 _FEWEST = 5  # subjects of a group; the figure of fewer says nothing, but about those very people
 
 
-def expectation(predictions: Predictions, subjects: Mapping[str, Subject]) -> dict[str, Any]:
+def expectation(predictions: Predictions, subjects: Mapping[str, Groups]) -> dict[str, Any]:
     """What a card says of one system and target. It names no subject."""
     errors = {
         name: group
@@ -122,6 +122,7 @@ def split_model(
 def _with_origin(card: dict[str, Any], origin: Model, modality: str) -> dict[str, Any]:
     """A few subjects can prove no gain on the baseline. What the origin had proved stands, unless they deny it."""
     proved = {target.name for target in origin.targets if target in card["targets"]}
+    proved &= {name for part in origin.systems[modality]() for name in part.targets}
     proved -= set(origin.card["withheld"].get(modality, ()))
     figures = card["expected"].get(modality, {})
     kept = [
@@ -129,11 +130,13 @@ def _with_origin(card: dict[str, Any], origin: Model, modality: str) -> dict[str
         for name in card["withheld"][modality]
         if name in proved and name in figures and figures[name]["scores"]["recording"]["gain"]["mean"] > 0
     ]
-    notes = [f"It answers {', '.join(kept)} on the strength of the model that it started from."] * bool(kept)
+    notes = [
+        f"From {modality}, it answers {', '.join(kept)} on the strength of the model that it started from."
+    ] * bool(kept)
     return card | {
         "synthetic": card["synthetic"] or origin.card["synthetic"],
         "withheld": card["withheld"] | {modality: [n for n in card["withheld"][modality] if n not in kept]},
         "notes": card["notes"] + notes,
-        "unknown_origin": not origin.knows_its_recordings,
-        "credits": origin.card.get("credits", []),
+        "unknown_origin": card.get("unknown_origin") or not origin.knows_its_recordings,
+        "credits": list(dict.fromkeys([*card.get("credits", []), *origin.card.get("credits", [])])),
     }

@@ -89,7 +89,7 @@ def run_plan(
 def summarise_run(plan: Plan, fitted: Results, mesh: Mesh | None, seconds: float) -> dict[str, Any]:
     devices, subjects = (
         list((mesh or run_mesh()).devices.flat),
-        {each.id: each for each in plan.corpus.subjects},
+        plan.corpus.groups,
     )
     tables, experiments = {role: _table(fitted, role) for role in ("test", "validation")}, {}
     for name, _, group, _ in (each for each in plan.experiments if each.name in tables["test"]):
@@ -185,7 +185,7 @@ def _table(fitted: Results, role: str) -> Table:
 
 
 def _write_models(folder: AnyPath, plan: Plan, fitted: Results, table: Table) -> None:
-    subjects, expected = {each.id: each for each in plan.corpus.subjects}, dict[str, dict[str, Any]]()
+    subjects, expected = plan.corpus.groups, dict[str, dict[str, Any]]()
     fused = "fusion" if len(plan.methods) > 1 else plan.methods[0].modality
     for target, experiment in answering([each for each in plan.experiments if each.name in table]).items():
         for view, predictions in table[experiment.name].items():

@@ -70,7 +70,7 @@ def evaluate_model(
         given = np.stack([each[target.name] for each in answers])
         everyone = Predictions(target, 1.0, zeros, zeros, ids, names, truth, given, zeros + median)
         table[target.name] = {"recording": everyone.take(~np.isnan(truth))}
-    by_id = {subject.id: subject for subject in subjects}
+    by_id = corpus.groups
     fingerprint = fingerprint_value([ids.tolist(), digests, [truth.tolist() for truth in truths.values()]])
     described = {name: model.card.get(name) for name in ("method", "data", "fingerprint", "split")}
     settings = {

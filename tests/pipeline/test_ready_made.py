@@ -4,12 +4,12 @@ import io
 
 import numpy as np
 import pytest
+from gaitav.pipeline.ready_made import POCKET_CREDITS, POCKET_METHOD, proven_model
 
 import gaitav
 from gaitav.commands import main
 from gaitav.gait.simulator import simulate_recordings
 from gaitav.methods.stored import POCKET, READY_MADE
-from gaitav.pipeline.ready_made import POCKET_CREDITS, POCKET_METHOD, proven_model
 
 
 def rows(capsys):

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from gaitav.catalogue import load_corpus
 from gaitav.errors import GaitavError
 from gaitav.gait.joint import FAST, Joint
 from gaitav.io.outcomes import read_run
@@ -19,7 +20,7 @@ from gaitav.study.design import Design, plan_studies
 from gaitav.study.models import expectation
 from gaitav.study.run import run_plan
 
-__all__ = ["POCKET_CREDITS", "POCKET_METHOD", "POCKET_NOTE", "proven_model"]
+__all__ = ["POCKET_CREDITS", "POCKET_METHOD", "build_pocket_model", "proven_model"]
 
 POCKET_METHOD = Joint(
     FAST.sizes,
@@ -43,15 +44,22 @@ POCKET_CREDITS = {
     'measurements of smartphones and smartwatches for human activity recognition", Data in Brief 2023. CC BY 4.0. '
     "doi.org/10.5281/zenodo.8398688",
 }
-POCKET_NOTE = (
+_NOTE = (
     "It met 47 adults of 18 to 66 years, and no child. Their men's phones swing more, which may be a matter of deeper "
     "pockets: expect errors where clothes differ from theirs."
 )
 _TARGETS = ("gender", "age")
 _MEASURED = (
-    "Measured on each corpus by a model that was trained without it, on fewer people than this one. "
+    "Walks are measured on each corpus by a model that was trained without it, on fewer people than this one. "
     "Half of the subjects took part in choosing the method, so these figures flatter it."
 )
+
+
+def build_pocket_model(data_dir: AnyPath | None, folder: AnyPath, progress: Stages = ignore_stages) -> Model:
+    corpora = {name: load_corpus(name, data_dir and data_dir / name) for name in POCKET_CREDITS}
+    model = proven_model(corpora, POCKET_METHOD, folder, progress)
+    told = {"credits": list(POCKET_CREDITS.values()), "notes": [*model.card["notes"], _NOTE]}
+    return model._replace(card=model.card | told)
 
 
 def proven_model(
@@ -66,9 +74,8 @@ def proven_model(
         others = pool_corpora([each for other, each in corpora.items() if other != name])
         (plan,) = plan_studies(others, [[method]], Design(_TARGETS), test=corpus, progress=progress)
         run_plan(plan, run := folder / name / plan.default_dir("study").name, progress=progress)
-        subjects = {subject.id: subject for subject in plan.corpus.subjects}
         expected[name] = {
-            target: expectation(each, subjects) for (target,), each in read_run(run).table.items()
+            target: expectation(each, plan.corpus.groups) for (target,), each in read_run(run).table.items()
         }
     proven = [
         target
