@@ -6,15 +6,17 @@ import re
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from logging import getLogger
 from pathlib import Path
 from typing import Any, TypeVar
 
 from absl import app, flags, logging
 
+from experiments.help import help_text
 from gaitav.cluster import Cluster, join_cluster, process_number, sharing_faults
 from gaitav.commands.console import progress_bar
 from gaitav.commands.data import DATA_DIR_HELP, DATASET_HELP
-from gaitav.commands.startup import configure_jax, escape_what_cannot_be_printed
+from gaitav.commands.startup import announce_devices, configure_jax, escape_what_cannot_be_printed
 from gaitav.errors import GaitavError
 from gaitav.io.folders import absolute_folders
 from gaitav.io.models import READY_MADE_PREFIX
@@ -198,6 +200,7 @@ def run(main: Callable[..., None], arguments: Sequence[str] = ()) -> None:
             sys.exit(f"error: {' and '.join(missing)} must be given; see --help")
         if not FLAGS["verbosity"].present:
             logging.set_verbosity(logging.ERROR)  # TFDS and Orbax narrate every step
+            getLogger("jax").setLevel("WARNING")
         try:
             with sharing_faults():
                 main(*command[1:])
@@ -208,10 +211,13 @@ def run(main: Callable[..., None], arguments: Sequence[str] = ()) -> None:
             sys.exit(130)
 
     def parsed(command: list[str]) -> list[str]:
+        if any(re.fullmatch(r"--?(h|\?|help(short)?)", each) for each in command[1:]):
+            print(help_text())
+            sys.exit(0)
         try:
             return app.parse_flags_with_usage(command)
         except SystemExit:  # absl exits with 1 after it has shown the help
-            if any(re.fullmatch(r"--?(h|\?|help(short|full|xml)?)", each) for each in command):
+            if any(re.fullmatch(r"--?help(full|xml)", each) for each in command):
                 sys.exit(0)
             raise
 
@@ -223,3 +229,4 @@ def configure_libraries(cluster: Cluster | None = None) -> None:
     """A JAX device for each core, and a cache of compiled programs. Call it before any JAX operation."""
     configure_jax()
     join_cluster(cluster or Cluster())
+    announce_devices()

@@ -5,8 +5,11 @@ They exchange only short notes, through JAX's coordinator. Without a cluster, ea
 
 import contextlib
 import dataclasses
+import ipaddress
 import itertools
+import os
 import re
+import socket
 import sys
 import time
 from collections.abc import Iterator
@@ -48,7 +51,7 @@ class Cluster:
 
 
 def join_cluster(cluster: Cluster) -> None:
-    """Call it in every process, before any JAX operation. The coordinator listens at the given address only."""
+    """Call it in every process, before any JAX operation. It starts the devices, which all must do at once."""
     if not cluster.cluster:
         return
     import jax
@@ -58,12 +61,28 @@ def join_cluster(cluster: Cluster) -> None:
     jax.config.update("jax_enable_preemption_service", False)
     how: dict[str, Any] = {"cluster_detection_method": _DETECTED.get(cluster.cluster, "deactivate")}
     if cluster.cluster not in _DETECTED:
-        how |= dict.fromkeys(["coordinator_address", "coordinator_bind_address"], cluster.cluster)
+        how |= {"coordinator_address": cluster.cluster, "coordinator_bind_address": _bind_address(cluster)}
         how |= {"num_processes": cluster.num_processes, "process_id": cluster.process_id}
     try:
         jax.distributed.initialize(**how, heartbeat_timeout_seconds=cluster.heartbeat_seconds)
+        jax.devices()  # a host that comes to this two minutes after another, as after loading data, ends the job
     except (ValueError, RuntimeError, KeyError) as error:
         raise GaitavError(f"cannot join the cluster {cluster.cluster}: {error}") from error
+
+
+def _bind_address(cluster: Cluster) -> str | None:
+    """The given address alone. But Debian gives a machine's own name 127.0.1.1, which no other host can reach.
+
+    None leaves it to JAX: `JAX_COORDINATOR_BIND_ADDRESS`, or else every interface.
+    """
+    host = cluster.cluster.rpartition(":")[0]
+    if cluster.process_id or "JAX_COORDINATOR_BIND_ADDRESS" in os.environ:
+        return None
+    with contextlib.suppress(OSError):  # joining will say what is wrong with the name
+        address = socket.gethostbyname(host)
+        if ipaddress.ip_address(address).is_loopback and host not in (address, "localhost"):
+            return None
+    return cluster.cluster
 
 
 def process_number() -> int:
@@ -101,7 +120,7 @@ def raise_shared_fault() -> None:
 
 
 def _coordinator() -> Any:
-    # JAX has no public name for this client, which Orbax reaches in the same way. Its public barrier is a
+    # JAX has no public name for this client, so setup.cfg bounds its version. Its public barrier is a
     # collective on the devices, which times out while a slower host still trains.
     distributed = sys.modules.get("jax._src.distributed")
     return distributed and distributed.global_state.client

@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Iterator
 
-__all__ = ["AmbiguousSubjectError", "GaitavError", "WeightsError", "naming"]
+__all__ = ["AmbiguousSubjectError", "GaitavError", "WeightsError", "naming", "needing_extra"]
 
 
 class GaitavError(ValueError):
@@ -27,3 +27,12 @@ def naming(place: object) -> Iterator[None]:
         if isinstance(error, WeightsError) or str(error).startswith(f"{place}: "):
             raise
         raise GaitavError(f"{place}: {error}") from error
+
+
+@contextlib.contextmanager
+def needing_extra(extra: str, what: str) -> Iterator[None]:
+    """Around the imports of packages that a plain install lacks."""
+    try:
+        yield
+    except ImportError as error:
+        raise GaitavError(f'{what} needs an extra: pip install "gaitav[{extra}]"') from error

@@ -36,8 +36,10 @@ def compiler_options(platform: str, brief: bool = False) -> dict[str, Any]:
 
     A `brief` program runs for about as long as it compiles, and so takes the quickest compiler.
     """
-    if platform != "cpu":
-        return {}
+    if (
+        platform != "cpu"
+    ):  # a GPU's atomic sums, and its timed choice of kernels, would differ from run to run
+        return {"xla_gpu_deterministic_ops": True} if platform == "gpu" else {}
     options: dict[str, Any] = {"xla_backend_optimization_level": 1}
     if brief:
         options |= {"xla_llvm_disable_expensive_passes": True, "xla_cpu_parallel_codegen_split_count": 1}
@@ -60,7 +62,7 @@ def local_share(mesh: Mesh, runs: Sequence[Any]) -> list[Any]:
 
 
 def wave_size(mesh: Mesh, runs: int, bytes_per_run: Callable[[], int], runs_per_device: int = 0) -> int:
-    """How many runs this process trains at once: a multiple of its devices that fills the fewest waves evenly.
+    """How many of the `runs` one process's `mesh` trains next: a multiple of its devices that fills the fewest waves evenly.
 
     Unless `runs_per_device` says otherwise, a CPU core takes one run, whose state then stays in its cache, and
     an accelerator takes as many as fit in half of its memory.
@@ -70,7 +72,7 @@ def wave_size(mesh: Mesh, runs: int, bytes_per_run: Callable[[], int], runs_per_
         memory = 0 if device.platform == "cpu" else (device.memory_stats() or {}).get("bytes_limit", 0)
         runs_per_device = max(1, memory // 2 // bytes_per_run()) if memory else 1
     waves = -(-runs // (runs_per_device * mesh.size))
-    return -(-runs // (waves * mesh.size)) * len(mesh.local_devices)
+    return -(-runs // (waves * mesh.size)) * mesh.size
 
 
 def map_runs(function: Callable, mesh: Mesh, donate: bool = False) -> Callable:

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import io
 import logging
 import shutil
 import threading
@@ -12,7 +13,6 @@ from typing import Any, Self
 import filelock
 import numpy as np
 import tensorflow_datasets as tfds
-from tensorflow_datasets.core.utils import tqdm_utils
 
 from gaitav.errors import GaitavError
 from gaitav.io.atomic import write_atomically
@@ -90,11 +90,6 @@ class FingerprintedBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=Tr
             if self._copy.exists() and stated != self._checksum():
                 shutil.rmtree(self._copy)
 
-    def _log_download_bytes(self) -> None:
-        """TFDS would print here."""
-
-    _log_download_done = _log_download_bytes
-
     def _split_generators(self, dl_manager: tfds.download.DownloadManager) -> dict[str, Any]:
         return {"everyone": self._generate_examples()}
 
@@ -109,7 +104,9 @@ class FingerprintedBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=Tr
             if self.is_prepared() and config.download_mode == tfds.GenerateMode.REUSE_DATASET_IF_EXISTS:
                 self.info.read_from_directory(self.data_dir)
             else:
-                super().download_and_prepare(download_config=config, **kwargs)
+                # It has no switch for its messages, and none for its bars that can be set back.
+                with contextlib.redirect_stdout(unread := io.StringIO()), contextlib.redirect_stderr(unread):
+                    super().download_and_prepare(download_config=config, **kwargs)
                 write_atomically(self._checksum_file, self._checksum())
 
     def examples(self) -> Iterator[dict[str, Any]]:
@@ -121,13 +118,11 @@ class FingerprintedBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=Tr
 
 @contextlib.contextmanager
 def _quiet() -> Iterator[None]:
-    """TFDS warns of a cache that is still empty, and draws bars. The library never prints."""
+    """TFDS warns of a cache that is still empty. The library never prints."""
     logger = logging.getLogger("absl")
     with _ONE_THREAD, contextlib.ExitStack() as restore:
         restore.callback(logger.setLevel, logger.level)
-        restore.callback(tfds.display_progress_bar, tqdm_utils._active)  # which has no getter
         logger.setLevel(logging.ERROR)
-        tfds.disable_progress_bar()
         yield
 
 

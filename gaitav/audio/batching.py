@@ -67,7 +67,9 @@ class _Buffers(threading.local):
 
 @functools.cache
 def _compiled_run() -> Callable:
-    return jax.jit(_run, static_argnums=(0, 1, 2), compiler_options=compiler_options(jax.default_backend(), brief=True))
+    return jax.jit(
+        _run, static_argnums=(0, 1, 2), compiler_options=compiler_options(jax.default_backend(), brief=True)
+    )
 
 
 def _run(

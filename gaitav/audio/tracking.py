@@ -44,7 +44,9 @@ class _Costs(NamedTuple):
     noise: float = 0.062  # by which it lies within `noise_db` of the nearby aperiodic power,
     noise_db: float = 11.0
     dip: float = 0.033  # by which it lies below its neighbours,
-    early: float = 0.023  # and by which it lies below the later ones: a voice starts abruptly, and fades slowly.
+    early: float = (
+        0.023  # and by which it lies below the later ones: a voice starts abruptly, and fades slowly.
+    )
     subharmonic: float = 0.085  # For each octave below the frame's best candidate.
     stray: float = 0.21  # For each octave by which a candidate is over `stray_octaves` from the nearby pitch.
     stray_octaves: float = 0.53
@@ -64,7 +66,9 @@ _ABSENT_DB = -1e3
 
 
 def _running_max(values: Array, before: int, after: int) -> Array:
-    return jax.lax.reduce_window(values, -jnp.inf, jax.lax.max, (before + 1 + after,), (1,), [(before, after)])
+    return jax.lax.reduce_window(
+        values, -jnp.inf, jax.lax.max, (before + 1 + after,), (1,), [(before, after)]
+    )
 
 
 def _pools(values: Array, shift: float, fill: float) -> Array:
@@ -77,7 +81,9 @@ def _unvoiced_score(level: Array, correlation: Array, inside: Array, shift: floa
 
     def nearby_max(values: Array) -> Array:
         pools = _pools(jnp.where(inside, values, _ABSENT_DB), shift, _ABSENT_DB)
-        return _running_max(pools.max(axis=1), _NEARBY_POOLS, _NEARBY_POOLS).repeat(pools.shape[1])[: len(values)]
+        return _running_max(pools.max(axis=1), _NEARBY_POOLS, _NEARBY_POOLS).repeat(pools.shape[1])[
+            : len(values)
+        ]
 
     reach, heard = max(1, round(_NEIGHBOUR_SECONDS / shift)), jnp.where(inside, level, _ABSENT_DB)
     envelope, later = _running_max(heard, reach, reach), _running_max(heard, 0, reach)
@@ -124,7 +130,9 @@ def _best_path(scores: Array, octaves: Array, count: Any, jump: Any, switch: Arr
     def transitions(frame: Array) -> Array:
         """The cost from each state of `frame - 1` (rows) to each state of `frame`."""
         distance = jnp.abs(octaves[frame - 1][:, None] - octaves[frame][None])
-        return jnp.where(voiced[:, None] == voiced[None], jump * distance, jnp.where(voiced[None], *switch[frame]))
+        return jnp.where(
+            voiced[:, None] == voiced[None], jump * distance, jnp.where(voiced[None], *switch[frame])
+        )
 
     def forward(frame: Array, totals: Array) -> Array:
         total = (totals[frame - 1][:, None] + transitions(frame)).min(axis=0) + totals[frame]

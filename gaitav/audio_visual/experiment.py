@@ -20,6 +20,7 @@ from gaitav.audio_visual.report import build_report
 from gaitav.audio_visual.scores import all_draws, score
 from gaitav.audio_visual.sessions import with_sessions
 from gaitav.audio_visual.systems import SYSTEMS, needed_blocks, select_systems
+from gaitav.devices import describe_devices
 from gaitav.errors import GaitavError
 from gaitav.io.paths import AnyPath, as_path
 from gaitav.io.predictions import write_predictions
@@ -111,6 +112,7 @@ def run_experiment(
         sets = [("train", "controlled"), *itertools.product(ROLES[1:], features.conditions)]
         results = {
             "config": {**plan.settings, "max_training_examples": MAX_EXAMPLES},
+            "training": describe_devices(),
             "data": {
                 "source": plan.source,
                 "fingerprint": corpus.facts["fingerprint"],

@@ -24,7 +24,8 @@ PART_HELP = (
 )
 
 
-def define_data_flags(parser: argparse.ArgumentParser) -> None:
+def define_data_flags(command: argparse.ArgumentParser) -> None:
+    parser = command.add_argument_group("data")
     data = parser.add_mutually_exclusive_group(required=True)
     data.add_argument("--manifest", help="A table of subject, its labels, and gait, audio, image or video.")
     data.add_argument("--dataset", help=DATASET_HELP)

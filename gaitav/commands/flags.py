@@ -31,7 +31,8 @@ def settings_from(flags: argparse.Namespace, settings: type[Settings]) -> Settin
     return settings(**{field.name: getattr(flags, field.name) for field in dataclasses.fields(settings)})  # type: ignore[arg-type]
 
 
-def define_model_flags(parser: argparse.ArgumentParser) -> None:
+def define_model_flags(command: argparse.ArgumentParser) -> None:
+    parser = command.add_argument_group("model")
     parser.add_argument(
         "--model",
         default=ALL,

@@ -34,11 +34,12 @@ def define_flags(parser: argparse.ArgumentParser) -> None:
     )
     define_model_flags(parser)
     parser.add_argument("--manifest", help="A table whose rows name the files to fuse, instead of FILE.")
-    parser.add_argument("--format", choices=["csv", "json"], default="csv", help="Default: csv.")
-    rows = parser.add_mutually_exclusive_group()
+    output = parser.add_argument_group("output")
+    output.add_argument("--format", choices=["csv", "json"], default="csv", help="Default: csv.")
+    rows = output.add_mutually_exclusive_group()
     rows.add_argument("--per_bout", action="store_true", help="A row for each walking bout.")
     rows.add_argument("--all_faces", action="store_true", help="A row for each face, with its box.")
-    parser.add_argument(
+    output.add_argument(
         "--embeddings", metavar="FILE.csv", help="Also write there the gait network's features of each row."
     )
     define_settings(parser, "for files that are ambiguous", Reading)

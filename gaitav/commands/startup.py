@@ -5,9 +5,10 @@ import gc
 import io
 import sys
 
+from gaitav.cluster import process_number
 from gaitav.io.cache import cache_dir
 
-__all__ = ["configure_jax", "configure_python", "escape_what_cannot_be_printed"]
+__all__ = ["announce_devices", "configure_jax", "configure_python", "escape_what_cannot_be_printed"]
 
 
 def configure_python() -> None:
@@ -20,6 +21,15 @@ def escape_what_cannot_be_printed() -> None:
     """Such as "±" in an ASCII locale, or a file's name that is not UTF-8."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+
+
+def announce_devices() -> None:
+    """Before training. It stops where an accelerator would stay idle."""
+    from gaitav.devices import devices_text, refuse_idle_accelerator
+
+    refuse_idle_accelerator()
+    if not process_number():
+        print(f"Devices: {devices_text()}", file=sys.stderr)
 
 
 def configure_jax() -> None:

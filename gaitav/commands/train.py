@@ -6,7 +6,7 @@ import sys
 from gaitav.commands.console import progress_bar
 from gaitav.commands.data import data_from, define_data_flags
 from gaitav.commands.flags import INIT_HELP, define_settings, settings_from
-from gaitav.commands.startup import configure_jax
+from gaitav.commands.startup import announce_devices, configure_jax
 from gaitav.inputs.sources import refuse_unused
 from gaitav.io.models import CARD_FILE
 from gaitav.io.paths import as_path
@@ -30,6 +30,7 @@ def run(flags: argparse.Namespace) -> int:
     configure_jax()
     init = None if flags.init is None else load_model(flags.init)
     refuse_unused(training, (data := data_from(flags, training.gait_model)).recordings)
+    announce_devices()
     model = train_model(
         data, training, reading, progress_bar, lambda text: print(text, file=sys.stderr), out=out, init=init
     )

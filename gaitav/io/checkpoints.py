@@ -1,4 +1,4 @@
-"""Orbax checkpoints of one network: `step_N` while it trains, and `final` once it is done.
+"""Orbax checkpoints: a wave's `step_N` while it trains, and each network's `final` once it is done.
 
 Each process saves its own networks. For a bucket, Orbax writes to a local folder, which is then uploaded.
 """
@@ -7,7 +7,6 @@ import asyncio
 import contextlib
 import errno
 import hashlib
-import json
 import os
 import tempfile
 from collections.abc import Sequence
@@ -95,7 +94,7 @@ def _load(path: AnyPath) -> tuple[dict[str, Any], bool]:
 
 def _restore(local: Path, name: AnyPath) -> tuple[dict[str, Any], bool]:
     try:
-        noted = json.loads((local / _METADATA).read_bytes())["custom_metadata"].get(_CHECKSUM)
+        noted = (_checkpointer().metadata(local).custom_metadata or {}).get(_CHECKSUM)
         tree = _checkpointer().restore(local)
         stated = {noted, tree.pop(_CHECKSUM).tobytes().hex() if _CHECKSUM in tree else None}
         if stated not in ({None}, {_checksum(tree).hex()}):

@@ -1,14 +1,15 @@
 """Local paths and `gs://` ones, behind pathlib's interface."""
 
+import contextlib
 import os
 import re
 import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from gaitav.errors import GaitavError
+from gaitav.errors import GaitavError, needing_extra
 
-__all__ = ["AnyPath", "as_path", "printable", "remove_folder"]
+__all__ = ["AnyPath", "as_path", "printable", "refresh_folders", "remove_folder"]
 
 if TYPE_CHECKING:
     from upath import UPath
@@ -25,8 +26,11 @@ def as_path(name: AnyPath | str) -> AnyPath:
         return Path(os.path.expanduser(str(name)))  # noqa: PTH111, since pathlib's raises for "~photo.png"
     if scheme != "gs" or not all(place.strip("/").partition("/")):
         raise GaitavError(f"{name} is neither a local path nor gs://BUCKET/FOLDER")
-    from upath import UPath
+    with needing_extra("gcs", str(name)):
+        import fsspec
+        from upath import UPath
 
+        fsspec.get_filesystem_class("gs")
     return UPath(str(name).rstrip("/"), use_listings_cache=False)  # other hosts write there too
 
 
@@ -38,6 +42,14 @@ def remove_folder(path: AnyPath | str) -> None:
         shutil.rmtree(path)
     else:
         path.fs.rm(path.path, recursive=True)
+
+
+def refresh_folders(top: AnyPath, below: str = "") -> None:
+    """Opens `top`, its parent and each folder down to `below`, which makes NFS forget the names it found missing."""
+    if isinstance(top, Path):
+        for folder in (top.parent, *(top / part for part in (*Path(below).parents[::-1], below))):
+            with contextlib.suppress(OSError):
+                os.close(os.open(folder, os.O_RDONLY))
 
 
 def printable(name: str) -> str:

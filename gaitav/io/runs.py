@@ -14,7 +14,7 @@ from gaitav.errors import GaitavError
 from gaitav.io.atomic import PARTIAL_SUFFIX, write_atomically
 from gaitav.io.fingerprint import fingerprint_value
 from gaitav.io.locks import LOCK_PREFIX, lock_folder
-from gaitav.io.paths import AnyPath
+from gaitav.io.paths import AnyPath, refresh_folders
 
 __all__ = [
     "RUN_FORMAT",
@@ -164,6 +164,7 @@ def _checksums(folder: AnyPath, results: Mapping[str, Any]) -> dict[str, str | N
 
 
 def _join(folder: AnyPath, settings: Mapping[str, Any], locks: contextlib.ExitStack) -> None:
+    refresh_folders(folder)
     if not (folder / SETTINGS_FILE).exists():
         raise GaitavError(f"{folder} is not the folder of process 0: name an --out_dir that all hosts share")
     if changes := _differences_from(folder, settings):

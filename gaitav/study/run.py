@@ -8,6 +8,7 @@ import numpy as np
 from jax.sharding import Mesh
 
 from gaitav.cluster import process_number
+from gaitav.devices import describe_devices
 from gaitav.evaluation.predictions import Key, Predictions, joined
 from gaitav.evaluation.summary import summarise_experiment
 from gaitav.io.paths import AnyPath, as_path
@@ -87,10 +88,7 @@ def run_plan(
 
 
 def summarise_run(plan: Plan, fitted: Results, mesh: Mesh | None, seconds: float) -> dict[str, Any]:
-    devices, subjects = (
-        list((mesh or run_mesh()).devices.flat),
-        plan.corpus.groups,
-    )
+    subjects = plan.corpus.groups
     tables, experiments = {role: _table(fitted, role) for role in ("test", "validation")}, {}
     for name, _, group, _ in (each for each in plan.experiments if each.name in tables["test"]):
         roles = {role: table[name] for role, table in tables.items() if name in table}
@@ -110,9 +108,7 @@ def summarise_run(plan: Plan, fitted: Results, mesh: Mesh | None, seconds: float
         "training": {
             "model": plan.title,
             **work_done(fitted),
-            "device_kind": devices[0].device_kind,
-            "devices": len(devices),
-            "processes": len({device.process_index for device in devices}),
+            **describe_devices(list((mesh or run_mesh()).devices.flat)),
             "seconds": seconds,  # since the last resumption
         },
         "data": plan.data.summary(plan.identity["data_fingerprint"]) | {"refused": refused},

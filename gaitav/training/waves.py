@@ -17,16 +17,16 @@ from gaitav.io.checkpoints import (
     FINAL,
     DamagedCheckpointError,
     is_checkpoint,
-    latest_checkpoint,
     load_checkpoint,
     save_checkpoint,
 )
 from gaitav.io.fingerprint import fingerprint_value
-from gaitav.io.paths import AnyPath, remove_folder
+from gaitav.io.paths import AnyPath, refresh_folders, remove_folder
 from gaitav.parallel import local_share, map_runs, replicate, run_mesh, stack_runs, unstack_runs, wave_size
 from gaitav.progress import OnProgress, ignore_progress
 from gaitav.settings import check_settings, setting
 from gaitav.training.runs import Run
+from gaitav.training.snapshots import Snapshots, find_snapshots, load_states, save_snapshot, snapshot_folder
 from gaitav.training.steps import Learner, Progress, TrainState, init_state, score, train_steps
 
 __all__ = ["DivergenceError", "Execution", "Outcome", "attempt_runs", "train_runs"]
@@ -34,6 +34,7 @@ __all__ = ["DivergenceError", "Execution", "Outcome", "attempt_runs", "train_run
 _STEPS_PER_CALL = 128
 _SCORED_PER_CALL = 128
 _DIVERGED = "diverged.txt"
+_STALE_SECONDS = 70  # NFS may keep what it knows of a folder for 60
 
 
 @dataclasses.dataclass(frozen=True)
@@ -129,8 +130,9 @@ def _finish_runs(
     outcomes = {
         run.name: outcome
         for run in runs
-        if (outcome := _stored_outcome(folder / run.name, not process_number()))
+        if (outcome := _stored_outcome(folder, run.name, not process_number()))
     }
+    snapshots = find_snapshots(folder)
     # Runs of like length share a wave, so that few wait for the longest.
     waiting = sorted((run for run in runs if run.name not in outcomes), key=lambda run: -run.steps)
     if len(meet(fingerprint_value([run.name for run in waiting]))) > 1:
@@ -150,16 +152,19 @@ def _finish_runs(
     if share:
         local = run_mesh(mesh.local_devices)
         data = replicate(data, local)
-        size = wave_size(
-            mesh, len(runs), lambda: _bytes_per_run(learner, data, runs[0]), execution.runs_per_device
-        )
         programs = _programs(learner, data, local)
-        for start in range(0, len(share), size):
-            wave = _Wave(programs, share[start : start + size], size, folder, on_divergence)
+        bytes_per_run = functools.cache(lambda: _bytes_per_run(learner, data, runs[0]))
+        while share:
+            # From what is left alone, so that a resumed job has the waves, and the rounding, of an undisturbed one.
+            size = wave_size(local, len(share), bytes_per_run, execution.runs_per_device)
+            wave, share = _Wave(programs, share[:size], size, folder, snapshots, on_divergence), share[size:]
             outcomes |= wave.finish(execution.checkpoint_seconds, on_steps)
             del wave  # or two waves' states would be on the devices at once
     meet()
-    return [outcomes.get(run.name) or _others_outcome(folder / run.name) for run in runs]
+    for snapshot, names in () if process_number() else snapshots.items():
+        if {run.name for run in runs}.issuperset(names):
+            remove_folder(snapshot)
+    return [outcomes.get(run.name) or _others_outcome(folder, run.name) for run in runs]
 
 
 def _programs(learner: Learner, data: Any, mesh: Mesh) -> _Programs:
@@ -179,6 +184,7 @@ class _Wave:
         runs: Sequence[Run],
         size: int,
         folder: AnyPath,
+        snapshots: Snapshots,
         on_divergence: Callable[[Run, str], None],
     ) -> None:
         self.programs, self.runs, self.folder, self.on_divergence = programs, runs, folder, on_divergence
@@ -187,7 +193,8 @@ class _Wave:
         self.state = programs.init(self.inputs)
         self.progress = [Progress(*np.zeros((2, run.steps), np.float32)) for run in runs]
         self.outcomes: dict[str, Outcome | str] = {}
-        self._restore()
+        self.names = [run.name for run in runs]
+        self._restore(snapshots)
         self.steps = np.array(self.state.step)
 
     def finish(
@@ -201,7 +208,7 @@ class _Wave:
                 break
             self._advance()
             if time.monotonic() - saved_at >= checkpoint_seconds:
-                self._save_states()
+                save_snapshot(self.folder, self.names, self.state, self.progress)
                 saved_at = time.monotonic()
         variables, scores = unstack_runs(self.state.variables), self._score()
         for lane, run in self._alive():
@@ -213,6 +220,7 @@ class _Wave:
             self.outcomes[run.name] = Outcome(
                 self.progress[lane], scores[lane], self.folder / run.name / FINAL
             )
+        remove_folder(snapshot_folder(self.folder, self.names))
         return self.outcomes
 
     def _alive(self) -> list[tuple[int, Run]]:
@@ -249,47 +257,40 @@ class _Wave:
         scores = np.concatenate(jax.device_get(blocks), axis=1)
         return [scores[lane, : len(run.scored_examples)] for lane, run in enumerate(self.runs)]
 
-    def _save_states(self) -> None:
-        states = unstack_runs(self.state)
-        for lane, run in self._alive():
-            tree = {"state": jax.tree.leaves(states[lane]), "progress": self.progress[lane]._asdict()}
-            save_checkpoint(self.folder / run.name, tree, int(states[lane].step))
-
-    def _restore(self) -> None:
-        saved = {
-            lane: stored
-            for lane, run in enumerate(self.runs)
-            if (path := latest_checkpoint(self.folder / run.name)) and (stored := _intact(path))
-        }
-        if not saved:
+    def _restore(self, snapshots: Snapshots) -> None:
+        if not (saved := load_states(self.folder, snapshots, self.names)):
             return
         states = unstack_runs(self.state)
-        for lane, stored in saved.items():
-            states[lane] = jax.tree.unflatten(jax.tree.structure(states[lane]), stored["state"])
-            self.progress[lane] = Progress(**jax.tree.map(np.array, stored["progress"]))
+        for lane, run in enumerate(self.runs):
+            if stored := saved.get(run.name):
+                states[lane] = jax.tree.unflatten(jax.tree.structure(states[lane]), stored["state"])
+                self.progress[lane] = Progress(*np.array(stored["curves"][:, : run.steps]))
         self.state = self.programs.stack(states)
 
 
-def _intact(path: AnyPath, repair: bool = True) -> dict[str, Any] | None:
-    """A damaged checkpoint is removed, so that its network trains again."""
+def _stored_outcome(folder: AnyPath, name: str, repair: bool = False) -> Outcome | str | None:
+    """With `repair`, a damaged checkpoint is removed, so that its network trains again."""
+    refresh_folders(folder, name)
+    final, mark = folder / name / FINAL, folder / name / _DIVERGED
     try:
-        return load_checkpoint(path)
+        if is_checkpoint(final):
+            stored = load_checkpoint(final)
+            return Outcome(Progress(**stored["progress"]), stored["predictions"], final)
     except DamagedCheckpointError:
         if repair:
-            remove_folder(path)
-        return None
+            remove_folder(final)
+    return mark.read_text() if mark.exists() else None
 
 
-def _stored_outcome(folder: AnyPath, repair: bool = False) -> Outcome | str | None:
-    if is_checkpoint(folder / FINAL) and (stored := _intact(folder / FINAL, repair)):
-        return Outcome(Progress(**stored["progress"]), stored["predictions"], folder / FINAL)
-    return (folder / _DIVERGED).read_text() if (folder / _DIVERGED).exists() else None
-
-
-def _others_outcome(folder: AnyPath) -> Outcome | str:
-    if outcome := _stored_outcome(folder):
-        return outcome
-    raise GaitavError(f"{folder} lacks what another process saved: name an --out_dir that all hosts share")
+def _others_outcome(folder: AnyPath, name: str) -> Outcome | str:
+    deadline = time.monotonic() + _STALE_SECONDS
+    while not (outcome := _stored_outcome(folder, name)):
+        if time.monotonic() > deadline:
+            raise GaitavError(
+                f"{folder / name} lacks what another process saved: name an --out_dir that all hosts share"
+            )
+        time.sleep(1)
+    return outcome
 
 
 def _bytes_per_run(learner: Learner, data: Any, run: Run) -> int:

@@ -1,9 +1,13 @@
-"""`gs://` folders, against a stand-in in memory. Nothing here opens a connection or looks for credentials."""
+"""`gs://` folders, against a stand-in in memory and an emulator on loopback. Nothing here looks for credentials."""
 
 import importlib
 import io
+import os
 import random
 import signal
+import socket
+import subprocess
+import sys
 import time
 from typing import ClassVar
 
@@ -11,6 +15,7 @@ import flax.linen as nn
 import fsspec
 import numpy as np
 import pytest
+from gcp_storage_emulator.server import create_server
 
 from gaitav.errors import GaitavError
 from gaitav.evaluation.summary import row_scores
@@ -140,6 +145,55 @@ def test_a_holder_that_was_taken_for_dead_stops_also_in_the_background(folder, m
         for _ in range(10**4):
             Bucket.store.clear()
             time.sleep(0.005)
+
+
+HOLDER = """
+import sys, time
+from gaitav.io import locks, paths
+locks._RENEWAL_SECONDS = 0.2
+locks._MISSED_RENEWALS = int(sys.argv[1])
+with locks.lock_folder(paths.as_path("gs://bucket/run")):
+    print("held", flush=True)
+    for _ in range(int(sys.argv[2])):
+        time.sleep(0.1)
+"""
+
+
+def test_leases_work_through_gcsfs(request, tmp_path, monkeypatch):
+    """A living holder is respected, a stalled one is replaced, and it stops when it wakes."""
+    monkeypatch.chdir(tmp_path)
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    (server := create_server("127.0.0.1", port, in_memory=True, default_bucket="bucket")).start()
+    request.addfinalizer(server.stop)
+    environment = {name: value for name, value in os.environ.items() if "proxy" not in name.lower()} | {
+        "STORAGE_EMULATOR_HOST": f"http://127.0.0.1:{port}",
+        "FSSPEC_GS_TOKEN": "anon",
+        "FSSPEC_GCS_TOKEN": "anon",
+        "GCSFS_EXPERIMENTAL_ZB_HNS_SUPPORT": "false",  # which would ask Google for the bucket's kind
+    }
+
+    def holder(patience, stay):
+        command = [sys.executable, "-c", HOLDER, str(patience), str(stay)]
+        job = subprocess.Popen(
+            command, env=environment, text=True, stdout=subprocess.PIPE, stderr=subprocess.PIPE
+        )
+        request.addfinalizer(job.kill)
+        return job
+
+    first = holder(2, 1200)
+    assert first.stdout.readline() == "held\n", first.stderr.read()
+    assert "is in use" in holder(300, 0).communicate(timeout=100)[1]
+    first.send_signal(signal.SIGSTOP)
+    assert holder(2, 0).communicate(timeout=100)[0] == "held\n"
+    first.send_signal(signal.SIGCONT)
+    assert "another command took" in first.communicate(timeout=100)[1]
+
+
+def test_a_plain_install_names_the_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "upath", None)
+    with pytest.raises(GaitavError, match=r'gs://bucket/run needs an extra: pip install "gaitav\[gcs\]"'):
+        as_path("gs://bucket/run")
 
 
 @pytest.mark.parametrize(
