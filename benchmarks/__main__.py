@@ -74,7 +74,7 @@ def commands(out: Path) -> dict[str, list[str]]:
             f"--out={out / 'pocket'}",
             f"--out_dir={out / 'pocket_tests'}",
         ],
-        "locked_fifth": ["benchmarks.locked_fifth", str(out / "sun"), str(out / "best")],
+        "locked_fifth": ["benchmarks.held_out_subjects", str(out / "sun"), str(out / "best")],
         "compare": ["experiments.compare", str(out / "sun"), str(out / "best")],
         **{name: [f"benchmarks.{name}", data, *more] for name, more in others.items()},
         "speech_memory": ["benchmarks.speech_speed", data, "--memory"],

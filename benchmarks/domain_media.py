@@ -24,9 +24,9 @@ from gaitav.audio_visual.conditions import load_simulation, simulate
 from gaitav.errors import GaitavError
 from gaitav.inputs.reading import Reading
 from gaitav.inputs.sources import modality_module
+from gaitav.io.audio_visual_files import SAMPLE_RATE
 from gaitav.io.librispeech_london import NOISE_FILES, ROOM_FILES
 from gaitav.io.recordings import Recording, Subject
-from gaitav.io.takes import SAMPLE_RATE
 from gaitav.methods.domain import Domain, fit_domain, guarded
 from gaitav.methods.robust import RobustFace, RobustVoice
 from gaitav.methods.simple import SimpleMethod

@@ -6,8 +6,8 @@ import cv2
 import dlib
 import numpy as np
 
-from gaitav.vision.models import candidates
 from gaitav.vision.patches import shrink
+from gaitav.vision.yunet import candidates
 
 __all__ = ["PEERS"]
 

@@ -13,7 +13,7 @@ import jax
 import numpy as np
 from absl import flags
 
-from benchmarks.gait_stress import MEASURES, cell, conditions, is_locked, score
+from benchmarks.gait_robustness import MEASURES, cell, conditions, is_locked, score
 from benchmarks.measure import data_dir, show
 from experiments import cli
 from gaitav.gait.experiment import plan_experiment, run_experiment

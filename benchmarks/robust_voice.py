@@ -21,11 +21,11 @@ from gaitav.evaluation.calibration import calibration_error
 from gaitav.evaluation.intervals import share_interval
 from gaitav.evaluation.metrics import decide, two_classes
 from gaitav.evaluation.splits import stratified_folds
+from gaitav.io.audio_visual_files import CONDITIONS
 from gaitav.io.labels import read_gender
 from gaitav.io.librispeech_london import NOISE_FILES, ROOM_FILES, list_librispeech_london
 from gaitav.io.media import read_audio
 from gaitav.io.tables import read_table
-from gaitav.io.takes import CONDITIONS
 
 FOLDS = 5
 NEUTRAL_AND_CALM = ("01", "02")

@@ -24,7 +24,7 @@ from gaitav.audio_visual.predict import examples
 from gaitav.audio_visual.protocol import draw_subjects
 from gaitav.audio_visual.systems import SYSTEMS, SvmSystem, needed_blocks
 from gaitav.evaluation.platt import fit_sigmoid
-from gaitav.io.takes import CONDITIONS
+from gaitav.io.audio_visual_files import CONDITIONS
 from gaitav.parallel import usable_cores
 from gaitav_datasets.librispeech_london import LibrispeechLondon
 

@@ -21,7 +21,7 @@ from gaitav.evaluation.calibration import calibration_error
 from gaitav.evaluation.metrics import decide, two_classes
 from gaitav.evaluation.predictions import Predictions
 from gaitav.evaluation.summary import interval, row_scores, summarise_level
-from gaitav.inputs.takes import read_take
+from gaitav.inputs.contents import read_take
 from gaitav.io.outcomes import read_run
 from gaitav.io.splits import read_splits
 from gaitav.pipeline.pocket_model import POCKET_METHOD

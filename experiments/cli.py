@@ -18,7 +18,7 @@ from gaitav.commands.console import progress_bar
 from gaitav.commands.data import DATA_DIR_HELP, DATASET_HELP
 from gaitav.commands.startup import announce_devices, configure_jax, escape_what_cannot_be_printed
 from gaitav.errors import GaitavError
-from gaitav.io.folders import absolute_folders
+from gaitav.io.data_folders import absolute_folders
 from gaitav.io.models import READY_MADE_PREFIX
 from gaitav.io.paths import AnyPath, as_path
 from gaitav.report.tables import Table, as_text

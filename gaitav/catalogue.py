@@ -14,8 +14,8 @@ from gaitav.gait.joint import PRESETS, Joint
 from gaitav.gait.per_experiment import PerExperiment
 from gaitav.gait.sun import SunNetwork, SunSizes
 from gaitav.inputs.sources import MODALITIES
-from gaitav.io import common_voice, fairface, listed, ou_isir, sp_sw_har, speechocean762
-from gaitav.io.folders import folders_for
+from gaitav.io import common_voice, fairface, listed_corpora, ou_isir, sp_sw_har, speechocean762
+from gaitav.io.data_folders import folders_for
 from gaitav.io.models import READY_MADE_PREFIX
 from gaitav.io.pooling import pool_corpora
 from gaitav.io.recordings import Corpus
@@ -62,7 +62,7 @@ _LISTED = {
 _PARTS = {
     "ou_isir": list(ou_isir.PARTS),
     "sp_sw_har": list(sp_sw_har.PARTS),
-    **{name: list(listed.PARTS) for name in _LISTED},
+    **{name: list(listed_corpora.PARTS) for name in _LISTED},
 }
 _ROBUST = {"robust_voice": RobustVoice(), "robust_face": RobustFace()}
 
@@ -179,7 +179,7 @@ def load_corpus(
 
     Args:
       name: such as "sisfall", "sp_sw_har/watch" for a part, or "motionsense,sp_sw_har".
-      data_dir: see `gaitav.io.folders.folders_for`. Without it, an open corpus is downloaded.
+      data_dir: see `gaitav.io.data_folders.folders_for`. Without it, an open corpus is downloaded.
       part: of the corpus that has such a part.
       model: the gait model, for which OU-ISIR may add walks to train on.
       options: `subjects` and `seed` of a synthetic corpus; OU-ISIR's `training_parts`.

@@ -15,8 +15,8 @@ from gaitav.catalogue import make_method, method_configs
 from gaitav.errors import GaitavError
 from gaitav.gait.joint import PRESETS
 from gaitav.gait.walker import walk_answers
+from gaitav.inputs.contents import refuse_copies
 from gaitav.inputs.gait import digests
-from gaitav.inputs.takes import refuse_copies
 from gaitav.io.paths import as_path
 from gaitav.io.recordings import SAMPLE_RATE, Recording, Subject
 from gaitav.methods.base import Examples, Task

@@ -62,7 +62,7 @@ def local_share(mesh: Mesh, runs: Sequence[Any]) -> list[Any]:
 
 
 def wave_size(mesh: Mesh, runs: int, bytes_per_run: Callable[[], int], runs_per_device: int = 0) -> int:
-    """How many of the `runs` one process's `mesh` trains next: a multiple of its devices that fills the fewest waves evenly.
+    """How many of the `runs` a process trains next: a multiple of its devices that fills the fewest waves evenly.
 
     Unless `runs_per_device` says otherwise, a CPU core takes one run, whose state then stays in its cache, and
     an accelerator takes as many as fit in half of its memory.

@@ -11,10 +11,10 @@ import numpy as np
 import tensorflow_datasets as tfds
 from PIL import Image
 
+from gaitav.io.audio_visual_files import Source, load_source, shrunk
+from gaitav.io.data_folders import source_folder
 from gaitav.io.fingerprint import fingerprint_files, fingerprint_value
-from gaitav.io.folders import source_folder
 from gaitav.io.recordings import Corpus, Recording, Subject
-from gaitav.io.takes import Source, load_source, shrunk
 from gaitav_datasets.base import FingerprintedBuilder, array_feature
 
 __all__ = ["AudioVisualBuilder", "FolderBuilder"]

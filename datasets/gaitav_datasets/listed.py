@@ -8,7 +8,7 @@ import numpy as np
 import tensorflow_datasets as tfds
 
 from gaitav.io.fingerprint import fingerprint_content, fingerprint_value
-from gaitav.io.listed import PARTS, file_of
+from gaitav.io.listed_corpora import PARTS, file_of
 from gaitav.io.recordings import Corpus, Recording, ends_of
 from gaitav_datasets.base import FingerprintedBuilder, array_feature, part_configs, part_name
 

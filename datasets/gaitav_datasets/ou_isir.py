@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from gaitav.io import ou_isir
+from gaitav.io.data_folders import source_folder
 from gaitav.io.fingerprint import fingerprint_files
-from gaitav.io.folders import source_folder
 from gaitav.io.recordings import Corpus, Recording
 from gaitav_datasets.base import part_configs, part_name
 from gaitav_datasets.gait import GaitBuilder

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from gaitav.audio import synthetic as voices
+from gaitav.io.audio_visual_files import IMAGES_PER_FILE, SAMPLE_RATE, MarkedImages, Source
 from gaitav.io.fingerprint import fingerprint_files, fingerprint_value
-from gaitav.io.takes import IMAGES_PER_FILE, SAMPLE_RATE, MarkedImages, Source
 from gaitav.vision import synthetic as faces
 from gaitav_datasets.audio_visual import AudioVisualBuilder
 

@@ -9,12 +9,12 @@ from typing import Any, ClassVar
 import numpy as np
 
 from gaitav.io import inertial
+from gaitav.io.data_folders import source_folder
 from gaitav.io.downloads import Download, downloaded
 from gaitav.io.fingerprint import fingerprint_files, fingerprint_value
-from gaitav.io.folders import source_folder
+from gaitav.io.gait_trials import Listing, fingerprint_listing, motion_of, read_trials
 from gaitav.io.inertial import Motion, Stretch
 from gaitav.io.recordings import Recording
-from gaitav.io.trials import Listing, fingerprint_listing, motion_of, read_trials
 from gaitav_datasets.base import array_feature
 from gaitav_datasets.gait import GaitBuilder
 
@@ -25,7 +25,7 @@ class TrialsBuilder(GaitBuilder, skip_registration=True):
     """Trials as they were recorded, with any standing, turns and gaps, in which models find the bouts.
 
     A subclass gives `position`, `_describe`, `_list` and `_read_trial`; and for an open corpus `DOWNLOAD`, with
-    the `content` that `gaitav.io.trials.fingerprint_listing` makes of its `COLUMNS`.
+    the `content` that `gaitav.io.gait_trials.fingerprint_listing` makes of its `COLUMNS`.
 
     Args:
       source_dir: the user's copy, which is read as it is. Without one, preparing an open corpus downloads it.

@@ -14,11 +14,11 @@ or a composition, over many clips without a compilation for each length:
 
 from gaitav.audio.batching import extract
 from gaitav.audio.cepstra import KALDI_MFCC, KALDI_PLP, log_mel, lpcc, mfcc, plp
-from gaitav.audio.dynamics import deltas
+from gaitav.audio.delta_features import deltas
+from gaitav.audio.formant_analysis import Formants, formants
 from gaitav.audio.framing import Framing
 from gaitav.audio.linear_prediction import AllPole, levinson, lpc
-from gaitav.audio.resonances import Formants, formants
-from gaitav.audio.tracking import Pitch, pitch
+from gaitav.audio.pitch_tracking import Pitch, pitch
 
 __all__ = [
     "KALDI_MFCC",

@@ -8,9 +8,9 @@ import numpy as np
 
 from gaitav.audio.degrade import ROOM_SNR_DB, generated_noise, generated_room, noisy_room, poor_microphone
 from gaitav.errors import GaitavError
+from gaitav.io.audio_visual_files import SAMPLE_RATE, MarkedImages
 from gaitav.io.fingerprint import fingerprint_files, fingerprint_value
 from gaitav.io.media import read_audio
-from gaitav.io.takes import SAMPLE_RATE, MarkedImages
 from gaitav.vision.degrade import draw_tilt, moved_points, poor_camera, poor_light
 
 __all__ = ["Simulation", "load_simulation", "simulate"]

@@ -15,10 +15,10 @@ from gaitav.audio_visual.protocol import Draw, conditions_of, role_mask, serves
 from gaitav.audio_visual.sessions import digests_of, load_inputs
 from gaitav.audio_visual.systems import METHODS
 from gaitav.errors import GaitavError
+from gaitav.inputs.contents import refuse_copies
 from gaitav.inputs.sources import modality_module
-from gaitav.inputs.takes import refuse_copies
+from gaitav.io.audio_visual_files import CONDITIONS, IMAGES_PER_FILE, SAMPLE_RATE
 from gaitav.io.recordings import Recording
-from gaitav.io.takes import CONDITIONS, IMAGES_PER_FILE, SAMPLE_RATE
 from gaitav.methods.base import Method
 from gaitav.parallel import usable_cores
 from gaitav.profiles import Profile
@@ -26,7 +26,7 @@ from gaitav.progress import OnProgress, ignore_progress
 from gaitav.targets import GENDER
 from gaitav.vision.align import CROP_SHAPE
 from gaitav.vision.faces import crop_face, images_with_eyes
-from gaitav.vision.heads import crop_head
+from gaitav.vision.head_crops import crop_head
 
 __all__ = [
     "FRAMES_PER_FILE",

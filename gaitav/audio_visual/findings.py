@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from gaitav.audio_visual.systems import Fusion, fusions
-from gaitav.io.takes import CONDITIONS
+from gaitav.io.audio_visual_files import CONDITIONS
 
 __all__ = ["BEST_FUSION", "PAPER_PAIRS", "PLP", "check_findings"]
 

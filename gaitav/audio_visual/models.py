@@ -17,7 +17,7 @@ from gaitav.methods.domain import fit_domain
 from gaitav.methods.model import Model, Part
 from gaitav.methods.simple import PerTarget
 from gaitav.methods.stored import save_model, split_folder
-from gaitav.study.models import expectation, new_card
+from gaitav.study.model_cards import expectation, new_card
 from gaitav.targets import GENDER
 
 __all__ = ["write_models"]

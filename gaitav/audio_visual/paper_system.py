@@ -12,13 +12,13 @@ from gaitav.audio_visual.features import face_pixels, voiced_frames
 from gaitav.audio_visual.systems import SYSTEMS, SvmSystem
 from gaitav.errors import GaitavError
 from gaitav.evaluation.metrics import two_classes
-from gaitav.io.takes import IMAGES_PER_FILE
+from gaitav.io.audio_visual_files import IMAGES_PER_FILE
 from gaitav.methods.base import Method
 from gaitav.methods.simple import SimpleMethod
 from gaitav.spans import thinned
 from gaitav.targets import Target
 from gaitav.vision import align_face
-from gaitav.vision.heads import HEAD_EYES
+from gaitav.vision.head_crops import HEAD_EYES
 
 __all__ = ["PAPER_METHODS", "PaperSystem"]
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from gaitav.errors import GaitavError
 from gaitav.evaluation.splits import stratified_split
+from gaitav.io.audio_visual_files import CONDITIONS
 from gaitav.io.recordings import Corpus, Recording
-from gaitav.io.takes import CONDITIONS
 
 __all__ = ["EITHER", "ROLES", "Draw", "check_corpus", "conditions_of", "draw_subjects", "role_mask", "serves"]
 

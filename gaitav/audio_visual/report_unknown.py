@@ -6,10 +6,10 @@ from gaitav.audio_visual.findings import BEST_FUSION, PLP
 from gaitav.audio_visual.overview import Results, condition_titles, levels_of, overview, with_interval
 from gaitav.audio_visual.plots import noise_curves
 from gaitav.audio_visual.systems import ROBUST
+from gaitav.report.calibration_plots import trust_plots
 from gaitav.report.plots import Plot
 from gaitav.report.scores import score_tables
 from gaitav.report.tables import Table
-from gaitav.report.trust_plots import trust_plots
 
 __all__ = ["headline_table", "unknown_items"]
 

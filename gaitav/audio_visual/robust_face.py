@@ -10,7 +10,7 @@ from jaxtyping import Array, Float, UInt8
 from gaitav.audio_visual.robust import Evidence
 from gaitav.vision.faces import images_with_eyes
 from gaitav.vision.gradients import blur, oriented_gradients
-from gaitav.vision.heads import HEAD_SHAPE, Head, crop_head
+from gaitav.vision.head_crops import HEAD_SHAPE, Head, crop_head
 
 __all__ = ["FACE_QUALITY", "face_evidence", "find_heads"]
 

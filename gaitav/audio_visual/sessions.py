@@ -7,12 +7,12 @@ from typing import Any
 
 from gaitav.audio_visual.protocol import EITHER
 from gaitav.errors import GaitavError
+from gaitav.inputs.contents import load_input, refuse_absent, refuse_copies
 from gaitav.inputs.reading import Reading
 from gaitav.inputs.sources import modality_module, sources_of
-from gaitav.inputs.takes import load_input, refuse_absent, refuse_copies
+from gaitav.io.audio_visual_files import IMAGES_PER_FILE, MarkedImages, shrunk
 from gaitav.io.fingerprint import fingerprint_value
 from gaitav.io.recordings import Corpus, Recording
-from gaitav.io.takes import IMAGES_PER_FILE, MarkedImages, shrunk
 
 __all__ = ["digests_of", "load_inputs", "with_sessions"]
 

@@ -63,7 +63,7 @@ def accuracy_by_coverage(labels: ArrayLike, probabilities: ArrayLike) -> np.ndar
 
 
 def trust_summary(labels: Sequence[ArrayLike], probabilities: Sequence[ArrayLike]) -> dict[str, Any]:
-    """From each split's true classes and answers, what `gaitav.report.trust_plots` draws."""
+    """From each split's true classes and answers, what `gaitav.report.calibration_plots` draws."""
     pooled = np.concatenate(labels), np.concatenate(probabilities)  # type: ignore[arg-type]
     # Of two classes, the diagram shows the positive one; of more, each decision's confidence.
     stated = (pooled[0], pooled[1][:, 1]) if pooled[1].shape[1] == 2 else _correct_and_confidence(*pooled)

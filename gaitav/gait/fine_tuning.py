@@ -11,7 +11,7 @@ from gaitav.gait.walker import Walker, own_walker
 from gaitav.methods.model import Model
 from gaitav.targets import AGE, Target
 from gaitav.training.heads import heads_of
-from gaitav.training.inheritance import inherited_edges, inherited_outputs, with_outputs
+from gaitav.training.pretrained_outputs import inherited_edges, inherited_outputs, with_outputs
 
 __all__ = [
     "check_channels",

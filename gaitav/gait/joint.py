@@ -22,7 +22,7 @@ from gaitav.methods.plugins import describe_module, plugin_of
 from gaitav.methods.stored import load_model
 from gaitav.progress import OnProgress, ignore_progress, one_stage
 from gaitav.study.data import read_data
-from gaitav.study.everyone import fit_everyone
+from gaitav.study.final_model import fit_everyone
 from gaitav.targets import DEFAULT_TARGETS
 
 __all__ = ["BEST", "FAST", "PRESETS", "FittedWalker", "Joint", "fit_walker", "load_walker"]

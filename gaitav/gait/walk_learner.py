@@ -12,7 +12,7 @@ from jaxtyping import Array
 
 from gaitav.gait.augment import augment, augment_channels
 from gaitav.gait.body_frame import Walk
-from gaitav.gait.shifts import draw_shift, shifted
+from gaitav.gait.domain_shifts import draw_shift, shifted
 from gaitav.gait.walk_network import WalkNetwork, combine, is_output, symmetric_logits
 from gaitav.gait.windows import gather_windows, resampled_windows
 from gaitav.io.recordings import ADULT_AGE

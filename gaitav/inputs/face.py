@@ -7,11 +7,11 @@ import numpy as np
 
 from gaitav.errors import AmbiguousSubjectError, GaitavError
 from gaitav.inputs.reading import Reading
+from gaitav.io.audio_visual_files import IMAGES_PER_FILE, MarkedImages
 from gaitav.io.fingerprint import digest
 from gaitav.io.media import read_pictures
-from gaitav.io.takes import IMAGES_PER_FILE, MarkedImages
-from gaitav.vision.crops import Faces
 from gaitav.vision.detect import place_of_eyes
+from gaitav.vision.face_crops import Faces
 from gaitav.vision.search import find_all_faces, find_main_faces
 from gaitav.vision.traits import head_profile as profile
 

@@ -8,14 +8,14 @@ import numpy as np
 
 from gaitav import audio
 from gaitav.audio.harmonics import HOP
-from gaitav.audio.presence import Speech, find_speech
+from gaitav.audio.speaker_changes import two_pitches
+from gaitav.audio.speech_detection import Speech, find_speech
 from gaitav.audio.traits import voice_profile
-from gaitav.audio.turns import two_pitches
 from gaitav.errors import GaitavError
 from gaitav.inputs.reading import Reading
+from gaitav.io.audio_visual_files import SAMPLE_RATE
 from gaitav.io.fingerprint import digest
 from gaitav.io.media import read_audio
-from gaitav.io.takes import SAMPLE_RATE
 from gaitav.profiles import Profile
 from gaitav.spans import spans, spread
 

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gaitav.errors import GaitavError
-from gaitav.io.folders import source_folder
-from gaitav.io.formats import parsing
-from gaitav.io.listed import listed_corpus, named_part
+from gaitav.io.data_folders import source_folder
+from gaitav.io.listed_corpora import listed_corpus, named_part
 from gaitav.io.recordings import AgeBand, Corpus, Recording, Subject
+from gaitav.io.table_formats import parsing
 
 __all__ = ["CREDIT", "read_common_voice"]
 

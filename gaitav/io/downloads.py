@@ -14,7 +14,7 @@ import requests
 
 from gaitav.errors import GaitavError
 from gaitav.io.atomic import PARTIAL_SUFFIX
-from gaitav.io.formats import check_packing
+from gaitav.io.table_formats import check_packing
 
 __all__ = ["Download", "downloaded"]
 

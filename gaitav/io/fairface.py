@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from gaitav.errors import GaitavError
+from gaitav.io.data_folders import source_folder
 from gaitav.io.fingerprint import fingerprint_content
-from gaitav.io.folders import source_folder
+from gaitav.io.gait_trials import find_root
 from gaitav.io.labels import read_age, read_gender
-from gaitav.io.listed import file_of, listed_corpus, named_part
+from gaitav.io.listed_corpora import file_of, listed_corpus, named_part
 from gaitav.io.recordings import Corpus, Recording, Subject
 from gaitav.io.tables import read_table
-from gaitav.io.trials import find_root
 
 __all__ = ["CREDIT", "read_fairface"]
 

@@ -4,9 +4,9 @@ from collections import defaultdict
 from pathlib import Path
 
 from gaitav.errors import GaitavError
+from gaitav.io.audio_visual_files import Source
 from gaitav.io.labels import read_gender
 from gaitav.io.tables import Row, number, read_table, whole_number
-from gaitav.io.takes import Source
 
 __all__ = ["NOISE_FILES", "ROOM_FILES", "list_librispeech_london"]
 

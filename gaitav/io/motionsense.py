@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from gaitav.errors import GaitavError
+from gaitav.io.gait_trials import Listing, Trial, find_root, read_subjects
 from gaitav.io.inertial import Hints, Motion, read_motion
 from gaitav.io.tables import Row, read_table
-from gaitav.io.trials import Listing, Trial, find_root, read_subjects
 
 __all__ = ["COLUMNS", "list_motionsense", "read_trial"]
 

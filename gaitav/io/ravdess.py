@@ -4,7 +4,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from gaitav.errors import GaitavError
-from gaitav.io.takes import Source, matching_files
+from gaitav.io.audio_visual_files import Source, matching_files
 
 __all__ = ["list_ravdess"]
 

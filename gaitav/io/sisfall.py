@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from gaitav.errors import GaitavError
+from gaitav.io.gait_trials import Listing, Trial, find_root, motion_of, read_numbers, read_subjects
 from gaitav.io.inertial import Motion, Stretch
 from gaitav.io.inertial.resampling import resample
-from gaitav.io.inertial.runs import Run
+from gaitav.io.inertial.sample_times import Run
 from gaitav.io.labels import read_gender
 from gaitav.io.recordings import SAMPLE_RATE
 from gaitav.io.tables import Row, read_text
-from gaitav.io.trials import Listing, Trial, find_root, motion_of, read_numbers, read_subjects
 
 __all__ = ["list_sisfall", "read_trial"]
 

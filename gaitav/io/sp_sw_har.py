@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from gaitav.io.gait_trials import Listing, Trial, find_root, read_subjects
 from gaitav.io.inertial import Hints, Motion, read_motion
 from gaitav.io.labels import read_gender
 from gaitav.io.tables import read_table
-from gaitav.io.trials import Listing, Trial, find_root, read_subjects
 
 __all__ = ["COLUMNS", "PARTS", "Part", "list_sp_sw_har", "read_trial"]
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from gaitav.errors import GaitavError
-from gaitav.io.folders import source_folder
+from gaitav.io.data_folders import source_folder
+from gaitav.io.gait_trials import find_root
 from gaitav.io.labels import read_age, read_gender
-from gaitav.io.listed import listed_corpus, named_part
+from gaitav.io.listed_corpora import listed_corpus, named_part
 from gaitav.io.recordings import Corpus, Recording, Subject
 from gaitav.io.tables import Row, read_text
-from gaitav.io.trials import find_root
 
 __all__ = ["CREDIT", "read_speechocean762"]
 

@@ -13,8 +13,8 @@ import charset_normalizer
 
 from gaitav.errors import GaitavError
 from gaitav.io.atomic import write_atomically
-from gaitav.io.formats import Table, parsing, tables_in
 from gaitav.io.paths import AnyPath
+from gaitav.io.table_formats import Table, parsing, tables_in
 
 __all__ = [
     "MAX_TABLE_BYTES",

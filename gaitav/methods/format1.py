@@ -9,7 +9,7 @@ import numpy as np
 
 from gaitav.errors import GaitavError
 from gaitav.io.paths import AnyPath
-from gaitav.methods.classes import Classes
+from gaitav.methods.allowed_classes import Classes
 from gaitav.methods.model import Model, Part
 from gaitav.targets import AGE_GROUP, DEFAULT_TARGETS, GENDER
 

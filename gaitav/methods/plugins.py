@@ -35,7 +35,7 @@ _DECIDES_NOTHING = (
     "gaitav.errors",
     "gaitav.cluster",
     "gaitav.progress",
-    "gaitav.methods.classes",
+    "gaitav.methods.allowed_classes",
 )
 
 

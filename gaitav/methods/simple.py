@@ -13,8 +13,8 @@ from gaitav.evaluation.platt import fit_width, widened
 from gaitav.evaluation.splits import stratified_folds
 from gaitav.io.models import read_model, write_model
 from gaitav.io.paths import AnyPath, remove_folder
+from gaitav.methods.allowed_classes import Classes
 from gaitav.methods.base import Answers, Examples, Fit, Method, Task, Trainer, no_answers
-from gaitav.methods.classes import Classes
 from gaitav.targets import Target, strata
 
 __all__ = ["PerTarget", "SimpleMethod"]

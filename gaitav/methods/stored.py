@@ -9,7 +9,7 @@ from gaitav.inputs.sources import MODALITIES
 from gaitav.io.models import READY_MADE_PREFIX, read_model, write_model
 from gaitav.io.paths import AnyPath, as_path
 from gaitav.methods import format1
-from gaitav.methods.classes import OWN_MODULE, Classes
+from gaitav.methods.allowed_classes import OWN_MODULE, Classes
 from gaitav.methods.model import Model
 from gaitav.methods.ready_made import ALL, FOLDERS, as_one
 

@@ -8,7 +8,7 @@ from jaxtyping import Array, Float, UInt8
 
 from gaitav.networks.config import NetSizes
 from gaitav.networks.layers import Normalised, batch_norm
-from gaitav.vision.crops import CROP_PIXELS, Faces, crop_profile
+from gaitav.vision.face_crops import CROP_PIXELS, Faces, crop_profile
 
 __all__ = ["Trunk", "augmented", "prepared", "profile", "views"]
 

@@ -17,8 +17,8 @@ from gaitav.networks.learner import ViewData, view_learner
 from gaitav.networks.network import is_output
 from gaitav.targets import AGE, AGE_GROUP, Target
 from gaitav.training.heads import LIFE_EDGES, fit_slopes, head_settings, heads_of
-from gaitav.training.inheritance import inherited_edges, inherited_outputs, with_outputs
 from gaitav.training.members import held_out_subjects, stacked_variables
+from gaitav.training.pretrained_outputs import inherited_edges, inherited_outputs, with_outputs
 from gaitav.training.runs import Run
 
 __all__ = ["Views", "fit_ensembles"]

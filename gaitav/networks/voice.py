@@ -15,7 +15,7 @@ from jaxtyping import Array, Float, Int16
 from gaitav import audio
 from gaitav.audio.spectrum import dct_matrix
 from gaitav.inputs import voice
-from gaitav.io.takes import SAMPLE_RATE
+from gaitav.io.audio_visual_files import SAMPLE_RATE
 from gaitav.networks.config import NetSizes
 from gaitav.networks.layers import Normalised, batch_norm
 from gaitav.spans import spread

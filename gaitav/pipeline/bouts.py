@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from gaitav.errors import GaitavError
+from gaitav.inputs.contents import load_input
 from gaitav.inputs.reading import Reading
 from gaitav.inputs.sources import modality_module, sources_of
-from gaitav.inputs.takes import load_input
 from gaitav.io.inertial import Motion, Stretch
 from gaitav.io.limits import FilePath
 from gaitav.io.recordings import Corpus, Recording
-from gaitav.methods.answering import batches
+from gaitav.methods.batch_prediction import batches
 from gaitav.methods.model import Model
 from gaitav.pipeline.prediction import Prediction, as_corpus, predict_manifest
 

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gaitav.errors import GaitavError
+from gaitav.inputs.contents import read_take
 from gaitav.inputs.reading import Reading
-from gaitav.inputs.takes import read_take
 from gaitav.io.atomic import write_atomically
 from gaitav.io.limits import FilePath
 from gaitav.io.recordings import Corpus
 from gaitav.io.tables import table_text
-from gaitav.methods.answering import batches
+from gaitav.methods.batch_prediction import batches
 from gaitav.methods.model import Model
 from gaitav.pipeline.bouts import BOUT_COLUMNS, BOUTS_AT_ONCE, Bout, bouts_of
 from gaitav.pipeline.prediction import as_corpus

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from gaitav.errors import GaitavError, WeightsError
+from gaitav.inputs.contents import load_input
 from gaitav.inputs.reading import Reading
 from gaitav.inputs.sources import modality_module, sources_of
-from gaitav.inputs.takes import load_input
 from gaitav.io.limits import FilePath
 from gaitav.io.recordings import Corpus, Recording
-from gaitav.methods.answering import batches
+from gaitav.methods.batch_prediction import batches
 from gaitav.methods.model import Model
 from gaitav.pipeline.prediction import Prediction, as_corpus, predict_manifest
 

@@ -13,11 +13,11 @@ from gaitav.gait.bouts import find_walking
 from gaitav.inputs.gait import chosen_walks
 from gaitav.inputs.reading import Reading
 from gaitav.inputs.sources import modalities_of, modality_module
+from gaitav.io.audio_visual_files import SAMPLE_RATE
 from gaitav.io.inertial import read_motion
 from gaitav.io.limits import FilePath
 from gaitav.io.media import audio_format
 from gaitav.io.paths import printable
-from gaitav.io.takes import SAMPLE_RATE
 from gaitav.report import inspection_plots as plots
 
 __all__ = ["Inspection", "inspect_file"]

@@ -13,7 +13,7 @@ from gaitav.methods.model import Model
 from gaitav.networks.methods import NETS
 from gaitav.pipeline.training import train_model
 from gaitav.progress import Stages, ignore_stages
-from gaitav.study.models import expectation
+from gaitav.study.model_cards import expectation
 from gaitav.study.scoring import evaluate_model
 
 __all__ = ["MEDIA_CREDITS", "build_media_model"]

@@ -17,7 +17,7 @@ from gaitav.methods.model import Model
 from gaitav.pipeline.training import Training, train_model
 from gaitav.progress import Stages, ignore_stages
 from gaitav.study.design import Design, plan_studies
-from gaitav.study.models import expectation
+from gaitav.study.model_cards import expectation
 from gaitav.study.run import run_plan
 
 __all__ = ["POCKET_CREDITS", "POCKET_METHOD", "build_pocket_model", "proven_model"]

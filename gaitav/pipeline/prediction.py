@@ -13,7 +13,7 @@ from gaitav.inputs.sources import files_in
 from gaitav.io.inertial import walk_fault
 from gaitav.io.limits import FilePath
 from gaitav.io.recordings import Corpus, Recording, Subject
-from gaitav.methods.answering import Answered, answer_recordings
+from gaitav.methods.batch_prediction import Answered, answer_recordings
 from gaitav.methods.domain import Verdict
 from gaitav.methods.model import Model
 from gaitav.targets import DEFAULT_TARGETS, Target

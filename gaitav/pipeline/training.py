@@ -73,7 +73,7 @@ def train_model(
     from gaitav.io.locks import lock_folder
     from gaitav.io.models import TRAINING_FOLDER, check_destination
     from gaitav.study.data import read_data
-    from gaitav.study.everyone import fit_everyone
+    from gaitav.study.final_model import fit_everyone
     from gaitav.study.plan import learnable
 
     training, data = training or Training(), identified(data)

@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from gaitav.evaluation.predictions import Predictions
+from gaitav.report.calibration_plots import trust_plots
 from gaitav.report.page import Report
 from gaitav.report.plots import Plot
 from gaitav.report.scores import group_table, score_tables
 from gaitav.report.stride_plots import stride_plots
 from gaitav.report.study_plots import class_plots, learning_plot, number_plots
 from gaitav.report.tables import Table, mean_and_std
-from gaitav.report.trust_plots import trust_plots
 
 __all__ = ["over_splits", "study_report", "study_tables", "with_common_items"]
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from gaitav.errors import GaitavError
 from gaitav.evaluation.splits import shuffled
+from gaitav.inputs.contents import read_take, refuse_absent, refuse_copies
 from gaitav.inputs.reading import Reading
 from gaitav.inputs.sources import refuse_unused
-from gaitav.inputs.takes import read_take, refuse_absent, refuse_copies
 from gaitav.io.fingerprint import digest, fingerprint_value
 from gaitav.io.identities import identified, relabelled
 from gaitav.io.recordings import AGE_BANDS, Corpus, Recording, Subject, fingerprint_recordings

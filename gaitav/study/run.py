@@ -22,10 +22,10 @@ from gaitav.progress import Stages, ignore_stages
 from gaitav.report.page import Report, write_report
 from gaitav.report.study import study_report
 from gaitav.study.fits import Results, fit_plan, work_done
-from gaitav.study.models import answering, expectation, split_model
+from gaitav.study.model_cards import answering, expectation, split_model
 from gaitav.study.plan import Plan
+from gaitav.study.stride_summary import summarise_strides
 from gaitav.study.trainers import trainer_in
-from gaitav.study.understanding import summarise_strides
 from gaitav.training.steps import Progress
 from gaitav.training.waves import Execution
 

@@ -7,8 +7,8 @@ import numpy as np
 from gaitav.errors import GaitavError
 from gaitav.evaluation.predictions import Predictions
 from gaitav.evaluation.summary import summarise_experiment
+from gaitav.inputs.contents import refuse_absent, refuse_copies
 from gaitav.inputs.reading import Reading
-from gaitav.inputs.takes import refuse_absent, refuse_copies
 from gaitav.io.fingerprint import fingerprint_value
 from gaitav.io.identities import identified
 from gaitav.io.paths import AnyPath, as_path
@@ -17,7 +17,7 @@ from gaitav.io.recordings import Corpus
 from gaitav.io.runs import claim_run, write_results
 from gaitav.io.splits import SPLIT_COLUMNS
 from gaitav.io.tables import write_table
-from gaitav.methods.answering import answer_recordings
+from gaitav.methods.batch_prediction import answer_recordings
 from gaitav.methods.model import Model
 from gaitav.progress import Stages, ignore_stages
 from gaitav.report.page import write_report

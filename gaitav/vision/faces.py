@@ -9,9 +9,9 @@ from jaxtyping import Float, Float32, Real
 from PIL import Image
 
 from gaitav.errors import GaitavError
+from gaitav.io.audio_visual_files import MarkedImages
 from gaitav.io.limits import FilePath
 from gaitav.io.media import read_pictures
-from gaitav.io.takes import MarkedImages
 from gaitav.vision.align import CROP_RADIUS, align_face
 from gaitav.vision.detect import detect_face
 from gaitav.vision.patches import check_image, inside

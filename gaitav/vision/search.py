@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 from jaxtyping import Complex, UInt8
 
-from gaitav.vision.models import Candidate, candidates
 from gaitav.vision.patches import check_image, cut_patch, inside, shrink
+from gaitav.vision.yunet import Candidate, candidates
 
 __all__ = ["Photo", "Place", "Sighting", "cut_face", "find_all_faces", "find_main_faces", "look_at"]
 

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from gaitav.profiles import Profile, Trait, Traits
-from gaitav.vision.heads import Head
+from gaitav.vision.head_crops import Head
 
 __all__ = ["head_profile"]
 

@@ -4,7 +4,7 @@ import pytest
 from scipy import signal
 
 from gaitav import audio
-from gaitav.audio.resonances import polynomial_roots
+from gaitav.audio.formant_analysis import polynomial_roots
 
 VOWELS = [
     (100, (730, 1090, 2440, 3400, 4500)),

@@ -7,7 +7,7 @@ import soundfile
 from scipy import signal
 
 from gaitav import audio
-from gaitav.audio.tracking import _best_path
+from gaitav.audio.pitch_tracking import _best_path
 
 
 def track(clips, rate=16000, **settings):

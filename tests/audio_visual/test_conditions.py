@@ -8,7 +8,7 @@ from gaitav.audio.degrade import generated_room, noisy_room, poor_microphone, re
 from gaitav.audio.synthetic import Voice, speak
 from gaitav.audio_visual.conditions import load_simulation, simulate
 from gaitav.errors import GaitavError
-from gaitav.io.takes import MarkedImages
+from gaitav.io.audio_visual_files import MarkedImages
 from gaitav.vision.degrade import poor_camera, poor_light
 
 RATE = 16000

@@ -8,9 +8,9 @@ from gaitav.audio_visual.config import Config
 from gaitav.audio_visual.experiment import plan_experiment, run_experiment
 from gaitav.audio_visual.protocol import ROLES, draw_subjects, role_mask
 from gaitav.errors import GaitavError
+from gaitav.io.audio_visual_files import CONDITIONS
 from gaitav.io.banca import list_banca
 from gaitav.io.librispeech_london import list_librispeech_london
-from gaitav.io.takes import CONDITIONS
 from gaitav_datasets.banca import Banca
 from gaitav_datasets.librispeech_london import LibrispeechLondon
 from gaitav_datasets.ravdess import Ravdess

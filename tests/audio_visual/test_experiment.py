@@ -16,8 +16,8 @@ from gaitav.audio_visual.features import compute_features
 from gaitav.audio_visual.report import build_report
 from gaitav.audio_visual.systems import SYSTEMS, needed_blocks
 from gaitav.errors import GaitavError
+from gaitav.inputs.contents import read_take
 from gaitav.inputs.reading import Reading
-from gaitav.inputs.takes import read_take
 from gaitav.io.outcomes import read_run
 from gaitav.io.recordings import Recording, Subject
 from gaitav.report.tables import as_text

@@ -7,7 +7,7 @@ from gaitav.audio_visual.paper_system import PAPER_METHODS, PaperSystem
 from gaitav.errors import GaitavError
 from gaitav.targets import AGE, Target
 from gaitav.vision import find_face
-from gaitav.vision.heads import crop_head
+from gaitav.vision.head_crops import crop_head
 from gaitav.vision.synthetic import draw_looks, photograph
 
 GROUP = Target("group", "group", ("control", "patient"))

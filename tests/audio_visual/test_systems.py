@@ -15,8 +15,8 @@ from gaitav.audio_visual.scores import score
 from gaitav.audio_visual.systems import SYSTEMS, fusions, select_systems
 from gaitav.errors import GaitavError
 from gaitav.evaluation.predictions import joined
+from gaitav.io.audio_visual_files import CONDITIONS
 from gaitav.io.recordings import Recording, Subject
-from gaitav.io.takes import CONDITIONS
 from gaitav.methods.robust import _Features
 from gaitav.svm import Grid
 

@@ -11,7 +11,7 @@ import pytest
 
 from gaitav import GaitavError, load_data
 from gaitav.io import motionsense, sp_sw_har
-from gaitav.io.trials import fingerprint_listing
+from gaitav.io.gait_trials import fingerprint_listing
 from gaitav_datasets.motionsense import Motionsense
 from gaitav_datasets.sp_sw_har import SpSwHar
 

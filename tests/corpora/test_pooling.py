@@ -6,7 +6,7 @@ import pytest
 from gaitav import Corpus, GaitavError, Reading, Recording, Subject, load_data, pool_corpora
 from gaitav.commands.data import data_from, define_data_flags
 from gaitav.commands.flags import define_settings
-from gaitav.io.folders import absolute_folders, folders_for
+from gaitav.io.data_folders import absolute_folders, folders_for
 from gaitav.io.identities import identified
 
 

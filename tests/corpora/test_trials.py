@@ -6,9 +6,9 @@ import pytest
 import tensorflow_datasets as tfds
 
 from gaitav import GaitavError, Reading, Subject, load_data
-from gaitav.inputs.takes import read_take
+from gaitav.inputs.contents import read_take
 from gaitav.io import motionsense, sisfall, sp_sw_har
-from gaitav.io.trials import fingerprint_listing
+from gaitav.io.gait_trials import fingerprint_listing
 from gaitav_datasets.motionsense import Motionsense
 from gaitav_datasets.sisfall import Sisfall
 from gaitav_datasets.sp_sw_har import SpSwHar

@@ -170,6 +170,8 @@ def test_leases_work_through_gcsfs(request, tmp_path, monkeypatch):
         "STORAGE_EMULATOR_HOST": f"http://127.0.0.1:{port}",
         "FSSPEC_GS_TOKEN": "anon",
         "FSSPEC_GCS_TOKEN": "anon",
+        "GCSFS_NO_TELEMETRY": "true",  # which would ask a metadata server
+        "NO_GCE_CHECK": "true",
         "GCSFS_EXPERIMENTAL_ZB_HNS_SUPPORT": "false",  # which would ask Google for the bucket's kind
     }
 

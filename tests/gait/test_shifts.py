@@ -4,7 +4,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from gaitav.gait.body_frame import MIRROR, Walk, body_walk, swings_like_a_thigh
-from gaitav.gait.shifts import Shift, shifted
+from gaitav.gait.domain_shifts import Shift, shifted
 from gaitav.gait.simulator import simulate_recordings
 from gaitav.gait.windows import resampled_windows
 from gaitav.targets import AGE

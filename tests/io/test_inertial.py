@@ -18,8 +18,8 @@ from scipy.interpolate import CubicSpline
 from gaitav.errors import GaitavError
 from gaitav.gait.simulator import simulate_recordings
 from gaitav.io import ou_isir
-from gaitav.io.formats import tables_in
 from gaitav.io.inertial import Hints, is_one_recording, is_sensor_file, numbers, read_motion
+from gaitav.io.table_formats import tables_in
 
 NOISY = simulate_recordings(1, seconds=8.0)[0].signal.astype(float)
 WALK = scipy_signal.sosfiltfilt(scipy_signal.butter(6, 9, fs=100, output="sos"), NOISY, axis=0)

@@ -28,7 +28,7 @@ from gaitav.methods.robust import RobustFace, RobustVoice
 from gaitav.pipeline import Reading, load_model, predict_files, read_manifest
 from gaitav.pipeline.inspection import inspect_file
 from gaitav.report.card import card_page
-from gaitav.study.models import expectation
+from gaitav.study.model_cards import expectation
 from gaitav.targets import AGE, GENDER
 from gaitav.training.heads import BANDS
 from gaitav.training.waves import Outcome

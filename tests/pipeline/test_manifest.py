@@ -3,7 +3,7 @@ import math
 import pytest
 
 from gaitav.errors import GaitavError
-from gaitav.inputs.takes import refuse_absent
+from gaitav.inputs.contents import refuse_absent
 from gaitav.io.manifest import read_manifest
 
 CLEAN = "subject,gender,age,audio\n007,female,31.5,a/1.wav\n7,male,12,2.wav\n"

@@ -3,7 +3,7 @@ import pytest
 from scipy import signal
 
 from gaitav.audio import synthetic
-from gaitav.audio.turns import two_pitches
+from gaitav.audio.speaker_changes import two_pitches
 from gaitav.errors import GaitavError
 from gaitav.inputs import voice
 from gaitav.io.media import read_audio

@@ -24,7 +24,7 @@ SCRIPT = Path(__file__).with_name("store.py")
 DETECTOR = [
     "errors.py",
     "io/weights.py",
-    *(f"vision/{name}.py" for name in ("detect", "models", "patches", "search")),
+    *(f"vision/{name}.py" for name in ("detect", "yunet", "patches", "search")),
 ]
 store = SimpleNamespace(**runpy.run_path(str(SCRIPT)))
 # The changelog's settings for training as the release did.

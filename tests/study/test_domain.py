@@ -11,7 +11,7 @@ from benchmarks.impostors import pendulum, sines
 from gaitav import Recording, Subject
 from gaitav.gait.simulator import simulate_recordings
 from gaitav.gait.traits import walk_profile
-from gaitav.inputs.takes import read_take
+from gaitav.inputs.contents import read_take
 from gaitav.io.outcomes import read_run
 from gaitav.methods.domain import Verdict, fit_domain, guarded
 from gaitav.profiles import Profile, Trait, Traits

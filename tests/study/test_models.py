@@ -14,7 +14,7 @@ from gaitav.commands import main
 from gaitav.gait import joint
 from gaitav.gait.walk_learner import WalkRecipe
 from gaitav.gait.walk_network import WalkSizes
-from gaitav.inputs.takes import read_take
+from gaitav.inputs.contents import read_take
 from gaitav.io.outcomes import read_run
 
 SMALL = joint.Joint(

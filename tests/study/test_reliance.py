@@ -15,8 +15,8 @@ from gaitav.gait.strides import CHANNELS, aligned, find_stride
 from gaitav.methods.base import Fit
 from gaitav.report.stride_plots import stride_plots
 from gaitav.study.design import Design, plan_studies
-from gaitav.study.reliance import Judge, groups_of, mean_strides, measure_reliance
 from gaitav.study.run import run_plan
+from gaitav.study.stride_importance import Judge, groups_of, mean_strides, measure_reliance
 from gaitav.targets import AGE, GENDER
 from gaitav.training.steps import Progress
 

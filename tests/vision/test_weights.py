@@ -11,7 +11,7 @@ import pytest
 from gaitav.errors import WeightsError, naming
 from gaitav.io import weights
 from gaitav.io.weights import read_weights
-from gaitav.vision.models import YUNET
+from gaitav.vision.yunet import YUNET
 
 PATH = f"/opencv/face_detection_yunet/resolve/{YUNET.revision}/face_detection_yunet_2023mar.onnx"
 

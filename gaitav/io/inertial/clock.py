@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gaitav.errors import GaitavError
-from gaitav.io.inertial.runs import long_step, mean_step
+from gaitav.io.inertial.sample_times import long_step, mean_step
 
 __all__ = ["MAX_RATE", "MIN_RATE", "Clock", "check_rate", "counted_seconds", "own_seconds"]
 

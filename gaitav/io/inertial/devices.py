@@ -12,8 +12,8 @@ import numpy as np
 import pyarrow as pa
 
 from gaitav.errors import GaitavError
-from gaitav.io.formats import ZIP, Table, arrow_table, check_packing
 from gaitav.io.inertial.numbers import MAX_ROWS
+from gaitav.io.table_formats import ZIP, Table, arrow_table, check_packing
 
 __all__ = ["DEVICE_SUFFIXES", "device_table"]
 
@@ -22,7 +22,7 @@ _SIGNATURES = (b"MD", b"Device Identity", *ZIP)
 _MAX_BYTES = 260_000_000  # unpacked: the most rows that a table may have, in the most wasteful of the formats
 _BATCH_ROWS = 2**16
 _TITLES = {"acceleration": "acc_{} (g)", "gyroscope": "gyr_{} (deg/s)"}
-_INSTALL = """run pip install -e ".[devices]" in gaitav's folder"""
+_INSTALL = 'pip install "gaitav[devices]"'
 _REMEDY = "export CSV with the device's software"
 
 

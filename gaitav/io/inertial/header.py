@@ -9,9 +9,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from gaitav.errors import GaitavError
-from gaitav.io.formats import Table
+from gaitav.io.inertial.header_words import Title, Triple, find_triples, is_clock, is_counter, parse_title
 from gaitav.io.inertial.stamps import is_time_of_day
-from gaitav.io.inertial.words import Title, Triple, find_triples, is_clock, is_counter, parse_title
+from gaitav.io.table_formats import Table
 from gaitav.io.tables import SEPARATORS, decode
 
 __all__ = ["Header", "read_header", "split_cells"]

@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from gaitav.errors import GaitavError
-from gaitav.io.formats import parsing
+from gaitav.io.inertial.archive_tables import open_tables
+from gaitav.io.inertial.column_choice import Source, Sources, find_sources
+from gaitav.io.inertial.header_words import TOTAL
 from gaitav.io.inertial.hints import Hints
-from gaitav.io.inertial.members import open_tables
 from gaitav.io.inertial.resampling import common_spans, resample
 from gaitav.io.inertial.sensors import Sensor, read_sensors
-from gaitav.io.inertial.sources import Source, Sources, find_sources
 from gaitav.io.inertial.units import (
     ACCELERATION_UNITS,
     ROTATION_UNITS,
@@ -22,9 +22,9 @@ from gaitav.io.inertial.units import (
     rotation_unit,
     unit_of_gravity,
 )
-from gaitav.io.inertial.words import TOTAL
 from gaitav.io.limits import FilePath
 from gaitav.io.recordings import SAMPLE_RATE
+from gaitav.io.table_formats import parsing
 
 __all__ = ["MAX_HOURS", "Motion", "Stretch", "read_motion"]
 

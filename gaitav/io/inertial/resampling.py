@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from gaitav.io.inertial.runs import Run
+from gaitav.io.inertial.sample_times import Run
 from gaitav.io.recordings import SAMPLE_RATE
 
 __all__ = ["common_spans", "resample"]

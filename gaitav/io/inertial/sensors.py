@@ -7,11 +7,11 @@ import numpy as np
 
 from gaitav.errors import GaitavError
 from gaitav.io.inertial.clock import MAX_RATE, Clock, check_rate, counted_seconds, own_seconds
+from gaitav.io.inertial.column_choice import Source
 from gaitav.io.inertial.header import Header
+from gaitav.io.inertial.header_words import clock_family, quantity_of
 from gaitav.io.inertial.numbers import Numbers, read_numbers
-from gaitav.io.inertial.runs import Run, mean_step, split_runs
-from gaitav.io.inertial.sources import Source
-from gaitav.io.inertial.words import clock_family, quantity_of
+from gaitav.io.inertial.sample_times import Run, mean_step, split_runs
 
 __all__ = ["Sensor", "read_sensors"]
 

@@ -1,8 +1,8 @@
 """The time and peak memory of whole `gaitav predict` and `gaitav inspect` commands, with warm caches.
 
-  python -m benchmarks.own_speed
+  python -m benchmarks.predict_speed
 
-`benchmarks.own_models` trains the models. Beside them, this keeps 0.8 GB of made-up long recordings.
+`benchmarks.train_command` trains the models. Beside them, this keeps 0.8 GB of made-up long recordings.
 """
 
 import multiprocessing
@@ -18,7 +18,7 @@ from absl import app
 from PIL import Image
 
 from benchmarks.measure import data_dir, measure, module_command, show
-from benchmarks.own_models import MODELS_DIR
+from benchmarks.train_command import MODELS_DIR
 from gaitav.gait.simulator import simulate_outing, simulate_recordings
 from gaitav.io.media import read_audio
 

@@ -8,7 +8,9 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from gaitav.errors import GaitavError, naming
-from gaitav.io.formats import (
+from gaitav.io.inertial.devices import DEVICE_SUFFIXES, device_table
+from gaitav.io.limits import FilePath, local_file
+from gaitav.io.table_formats import (
     SIGNATURES,
     TABLE_SUFFIXES,
     ZIP,
@@ -18,8 +20,6 @@ from gaitav.io.formats import (
     parsing,
     tables_in,
 )
-from gaitav.io.inertial.devices import DEVICE_SUFFIXES, device_table
-from gaitav.io.limits import FilePath, local_file
 
 __all__ = ["TABLE_SUFFIXES", "file_tables", "is_bundle", "is_sensor_file", "open_tables", "table_files"]
 

@@ -18,7 +18,7 @@ from gaitav.audio.framing import (
     valid_samples,
     windows,
 )
-from gaitav.audio.periodicity import Candidates, find_candidates
+from gaitav.audio.pitch_candidates import Candidates, find_candidates
 from gaitav.errors import GaitavError
 
 __all__ = ["Pitch", "pitch"]

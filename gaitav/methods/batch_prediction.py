@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from gaitav.inputs.contents import Take, read_take
 from gaitav.inputs.reading import Reading
-from gaitav.inputs.takes import Take, read_take
 from gaitav.io.recordings import Recording
 from gaitav.methods.base import Answers
 from gaitav.methods.domain import Verdict

@@ -8,9 +8,9 @@ import numpy as np
 
 from gaitav.errors import GaitavError, naming
 from gaitav.io.fingerprint import digest, fingerprint_value
-from gaitav.io.formats import parsing
 from gaitav.io.inertial import Motion, Stretch
 from gaitav.io.recordings import Recording, Subject
+from gaitav.io.table_formats import parsing
 from gaitav.io.tables import Row, number, read_text
 
 __all__ = [

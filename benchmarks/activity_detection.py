@@ -1,6 +1,6 @@
 """How often real walks and speech are accepted, and how often other signals are.
 
-  python -m benchmarks.own_detection
+  python -m benchmarks.activity_detection
 
 The thresholds were set on OU-ISIR's subjects whose id does not divide by 5, on the odd-numbered subjects of
 MotionSense and sp-sw-har, on every third LibriSpeech clip, on the first half of each noise and all of the coffee
@@ -16,7 +16,7 @@ from scipy import signal
 
 from benchmarks.measure import data_dir, show
 from gaitav.audio.degrade import add_noise, noisy_room
-from gaitav.audio.presence import find_speech
+from gaitav.audio.speech_detection import find_speech
 from gaitav.commands.startup import configure_jax
 from gaitav.gait.bouts import find_walking
 from gaitav.inputs.voice import pitch_track

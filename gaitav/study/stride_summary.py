@@ -11,9 +11,9 @@ from threadpoolctl import threadpool_limits
 from gaitav.gait.strides import CHANNELS, Stride, aligned, find_stride
 from gaitav.io.inertial import walk_fault
 from gaitav.study.fits import Results, work_done
-from gaitav.study.models import answering
+from gaitav.study.model_cards import answering
 from gaitav.study.plan import Plan
-from gaitav.study.reliance import Group, Judge, groups_of, mean_strides, measure_reliance
+from gaitav.study.stride_importance import Group, Judge, groups_of, mean_strides, measure_reliance
 
 __all__ = ["summarise_strides"]
 

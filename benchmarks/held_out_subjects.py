@@ -1,12 +1,12 @@
 """Runs on OU-ISIR, scored on the subjects whose id divides by 5. They took no part in the design of our models.
 
-python -m benchmarks.locked_fifth runs/gait runs/best
+python -m benchmarks.held_out_subjects runs/gait runs/best
 """
 
 import numpy as np
 from absl import app
 
-from benchmarks.gait_stress import is_locked
+from benchmarks.gait_robustness import is_locked
 from gaitav.io.outcomes import StoredRun, read_run
 from gaitav.report.compare import comparison_table, run_names
 from gaitav.report.tables import as_text

@@ -11,7 +11,7 @@ from gaitav.methods.model import Model
 from gaitav.progress import Stages
 from gaitav.study.data import Data
 from gaitav.study.fits import EVERYONE, Result, fit_plan
-from gaitav.study.models import expectation, split_model
+from gaitav.study.model_cards import expectation, split_model
 from gaitav.study.plan import Experiment, Plan, identity, labels_identity
 from gaitav.study.trainers import trainer_in
 from gaitav.targets import Target

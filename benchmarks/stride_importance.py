@@ -1,6 +1,6 @@
 """What a trained `fast` relies on in SYNTHETIC walks, whose effects are known.
 
-python -m benchmarks.reliance [--out_dir=DIR]
+python -m benchmarks.stride_importance [--out_dir=DIR]
 
 `gender` is the simulator's own: it changes the gain of yaw, roll and sideways, hardly that of vertical, and the
 timing of all channels a little. `planted` is unrelated to it, and adds a bump to pitch at 35% of the stride.

@@ -1,6 +1,6 @@
 """Scores the stored networks of a `best` or `fast` run on OU-ISIR off the bench, each on its test subjects.
 
-    python -m benchmarks.gait_stress --run=runs/best
+    python -m benchmarks.gait_robustness --run=runs/best
 
 Every walk is answered, whatever its distance from the training data. The rotations and the lower rate are simulated.
 50 Hz keeps every other sample and interpolates linearly, without a filter, which is the roughest way.

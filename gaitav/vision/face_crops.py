@@ -10,7 +10,7 @@ from jaxtyping import UInt8
 
 from gaitav.profiles import Profile, Trait, Traits
 from gaitav.vision.detect import place_eyes
-from gaitav.vision.heads import crop_head
+from gaitav.vision.head_crops import crop_head
 from gaitav.vision.search import Photo, Place, cut_face
 
 __all__ = ["CROP_PIXELS", "Faces", "crop_profile"]

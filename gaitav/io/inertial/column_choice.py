@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gaitav.errors import GaitavError
-from gaitav.io.formats import Table, parsing
+from gaitav.io.inertial.archive_tables import file_tables, table_files
 from gaitav.io.inertial.header import Header, read_header
+from gaitav.io.inertial.header_words import Triple, quantity_of, words_of
 from gaitav.io.inertial.hints import Hints
-from gaitav.io.inertial.members import file_tables, table_files
-from gaitav.io.inertial.words import Triple, quantity_of, words_of
 from gaitav.io.limits import FilePath
+from gaitav.io.table_formats import Table, parsing
 
 __all__ = ["Source", "Sources", "find_sources", "is_one_recording"]
 

@@ -1,9 +1,9 @@
 """Trains a model for each modality with `gaitav train`, and scores the voice model on another corpus.
 
-  python -m benchmarks.own_models
+  python -m benchmarks.train_command
 
 The target: trained on LibriSpeech, at least .97 on the RAVDESS actors' neutral and calm clips. The gait and face
-models leave out the people whom `benchmarks.own_files` uses. Keep them out of the repository.
+models leave out the people whom `benchmarks.file_variants` uses. Keep them out of the repository.
 """
 
 from pathlib import Path

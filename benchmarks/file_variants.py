@@ -1,9 +1,9 @@
 """Files as they really come: how far each moves the answer from its clean twin's, and what is refused.
 
-  python -m benchmarks.own_files
+  python -m benchmarks.file_variants
 
 Walks are those of the OU-ISIR subjects whose id divides by 5, voices are RAVDESS's, and faces are the London
-set's with an id that divides by 3. `benchmarks.own_models` trains the models, on other people.
+set's with an id that divides by 3. `benchmarks.train_command` trains the models, on other people.
 """
 
 import tempfile
@@ -21,7 +21,7 @@ from scipy.interpolate import CubicSpline
 from scipy.spatial.transform import Rotation
 
 from benchmarks.measure import data_dir, show
-from benchmarks.own_models import MODALITIES, MODELS_DIR
+from benchmarks.train_command import MODALITIES, MODELS_DIR
 from gaitav.commands.startup import configure_jax
 from gaitav.gait.simulator import simulate_outing
 from gaitav.io.media import read_audio, read_image
