@@ -13,6 +13,9 @@ from absl import flags, logging
 from tabulate import tabulate
 
 _DATA_DIR = flags.DEFINE_string("data_dir", "../shared/data", "The folder of the corpora.")
+_WHOLE_DIR = flags.DEFINE_string(
+    "whole_dir", None, "Holds whole copies of fairface, common_voice and speechocean762. Default: --data_dir."
+)
 logging.set_verbosity(logging.ERROR)  # TFDS and Orbax narrate every step
 
 
@@ -26,6 +29,10 @@ class Measured(NamedTuple):
 
 def data_dir() -> Path:
     return Path(_DATA_DIR.value)
+
+
+def whole_dir() -> Path:
+    return Path(_WHOLE_DIR.value or _DATA_DIR.value)
 
 
 def timed(function: Callable, *arguments: Any) -> tuple[Any, float]:

@@ -97,6 +97,6 @@ FACE_NET = Net()
 VOICE_NET = Net(
     "voice",
     NetSizes((64, 128), 128),
-    NetRecipe(members=8, steps=1200, learning_rate=3e-3, weight_decay=0.1, dropout_rate=0.3, age_weight=1.0),
+    NetRecipe(members=8, steps=2000, learning_rate=3e-3, weight_decay=0.1, dropout_rate=0.3, age_weight=2.0),
 )
 NETS = {each.name: each for each in (VOICE_NET, FACE_NET)}

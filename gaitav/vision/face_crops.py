@@ -24,9 +24,9 @@ _GRAINY, _SHARP = 0.5, 0.16  # Nearly all photos have more, and how much more te
 _CROP = Traits(
     "face crop",
     (
-        Trait(0.22, "it is only a few pixels wide", "it has more pixels"),
-        Trait(0.12, "it is blurred, or enlarged from a few pixels", "it is sharper"),
-        Trait(0.12, "it is flat, as a drawing is", "it has more shading, as a photo has"),
+        Trait(0.25, "it is only a few pixels wide", "it has more pixels"),
+        Trait(0.06, "it is blurred, or enlarged from a few pixels", "it is sharper"),
+        Trait(0.1, "it is flat, as a drawing is", "it has more shading, as a photo has"),
     ),
     limit=1.5,
 )
