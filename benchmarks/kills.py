@@ -75,14 +75,18 @@ def finished_networks(folder: Path) -> list[Path]:
     return sorted(folder.glob("networks/*/*/final"))
 
 
+def half_saved(folder: Path) -> list[Path]:
+    return [*folder.glob("networks/wave_*/*-tmp*"), *folder.glob("networks/*/*/*-tmp*")]
+
+
 def stop_once(kind: str, folder: Path, after_networks: int, moments: random.Random) -> bool:
     """Whether the run was still going when it was hit."""
     job, started = start(folder, 2 if kind == "a lost process" else 1), time.time()
-    wait_for(job, lambda: any(path.stat().st_mtime > started for path in folder.glob("networks/*/*/*")))
+    wait_for(job, lambda: any(path.stat().st_mtime > started for path in folder.glob("networks/*/*")))
     wait_for(job, lambda: len(finished_networks(folder)) >= after_networks)
     time.sleep(moments.uniform(0, 0.3))
     if kind == "while saving":
-        wait_for(job, lambda: any(p.stat().st_mtime > started for p in folder.glob("networks/*/*/*-tmp*")))
+        wait_for(job, lambda: any(p.stat().st_mtime > started for p in half_saved(folder)))
     ballast, victim = folder.with_name("ballast"), moments.randrange(len(job))
     if kind == "a full disk":
         with contextlib.suppress(OSError), ballast.open("wb", buffering=0) as file:
@@ -92,7 +96,7 @@ def stop_once(kind: str, folder: Path, after_networks: int, moments: random.Rand
         job[victim].kill()
     words = last_words(job)
     ballast.unlink(missing_ok=True)
-    torn = len(list(folder.glob("networks/*/*/*-tmp*")))
+    torn = len(half_saved(folder))
     statuses = [process.returncode for process in job]
     print(f"  {len(finished_networks(folder))} networks done, {torn} half saved, exit {statuses}", flush=True)
     if kind == "a full disk":

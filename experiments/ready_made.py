@@ -33,8 +33,9 @@ def main() -> None:
     folders = {name: as_path(OUT.value) / name for name in MODELS.value}
     for out in folders.values():
         check_destination(out)
+    data_dir = as_path(DATA_DIR.value) if DATA_DIR.value else None
     for name, out in folders.items():
-        where = DATA_DIR.value and as_path(DATA_DIR.value), as_path(OUT_DIR.value) / name, cli.progress_bar
+        where = data_dir, as_path(OUT_DIR.value) / name, cli.progress_bar
         model = build_pocket_model(*where) if name == "pocket" else build_media_model(name, *where)
         save_model(model, out)
         print(card_summary(model.card), f"Model: {out}\nCard: {out / CARD_FILE}\n", sep="\n\n")

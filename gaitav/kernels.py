@@ -5,15 +5,14 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
-__all__ = ["gram_matrix", "kernel_product"]
+__all__ = ["gram_matrix", "kernel_factors", "kernel_product"]
 
 # Scoring runs in tiles of one shape, so that sets of any size share a compilation.
 _TILE = 512
 _WIDTH_STEP = 8
-_GRAM_ROWS = 64  # A strip stays in the cache between its matmul and its exponential.
 
 
-def _factors(x: np.ndarray, y: np.ndarray, gamma: float) -> tuple[np.ndarray, np.ndarray]:
+def kernel_factors(x: np.ndarray, y: np.ndarray, gamma: float) -> tuple[np.ndarray, np.ndarray]:
     """`a` and `b` such that `a @ b.T` is `-gamma |x - y|^2` for every pair of rows."""
     x_term, y_term = (-gamma * np.sum(rows * rows, axis=1, dtype=np.float64) for rows in (x, y))
     return np.column_stack([2 * gamma * x, x_term, np.ones(len(x))]), np.column_stack(
@@ -21,23 +20,11 @@ def _factors(x: np.ndarray, y: np.ndarray, gamma: float) -> tuple[np.ndarray, np
     )
 
 
-def gram_matrix(
-    x: Float[np.ndarray, "n d"], gamma: float, out: Float[np.ndarray, "n n"]
-) -> Float[np.ndarray, "n n"]:
-    """Fills `out` with the kernel of `x` with itself, for LIBSVM, which reads float64 from the host's memory.
-
-    So NumPy computes it in place: that is twice as fast as copying it out of JAX, and the solver takes
-    the same steps as with its own kernel.
-    """
-    x = x.astype(np.float64)
-    if gamma == 0:
-        return np.dot(x, x.T.copy(), out=out)
-    a, b = _factors(x, x, gamma)
-    columns = b.T.copy()
-    for start in range(0, len(x), _GRAM_ROWS):
-        strip = out[start : start + _GRAM_ROWS]
-        np.exp(np.matmul(a[start : start + _GRAM_ROWS], columns, out=strip), out=strip)
-    return out
+def gram_matrix(x: Float[np.ndarray, "n d"], gamma: float) -> Float[np.ndarray, "n n"]:
+    """The RBF kernel of `x` with itself, in float64."""
+    rows = x.astype(np.float64)
+    a, b = kernel_factors(rows, rows, gamma)
+    return np.exp(a @ b.T)
 
 
 @jax.jit
@@ -57,7 +44,7 @@ def kernel_product(
     """The kernel of `x` with `y`, times `weights`: in JAX, and without ever holding the whole kernel."""
     if gamma == 0 or not len(x):
         return x @ (y.T @ weights)
-    a, b = _factors(x, y, gamma)
+    a, b = kernel_factors(x, y, gamma)
     columns = list(zip(_tiles(b), _tiles(weights), strict=True))
     zeros = jnp.zeros_like(columns[0][1])
     totals = []

@@ -1,25 +1,22 @@
-"""Support vector machines with a grid search and Platt scaling: scikit-learn solves, and JAX scores.
+"""Support vector machines with a grid search and Platt scaling.
 
 One Gram matrix serves every C, and one search serves every development set.
 """
 
 import dataclasses
-import itertools
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
-import sklearn
 from jaxtyping import Bool, Float, Shaped
 from scipy import special
-from sklearn.svm import SVC
-from threadpoolctl import threadpool_limits
 
 from gaitav.errors import GaitavError
 from gaitav.evaluation.platt import Sigmoid, fit_sigmoid
-from gaitav.kernels import gram_matrix, kernel_product
+from gaitav.kernels import kernel_product
 from gaitav.parallel import usable_cores
+from gaitav.svm_solver import solve_dual
 
 __all__ = [
     "MAX_EXAMPLES",
@@ -36,8 +33,7 @@ __all__ = [
     "subject_folds",
 ]
 
-# The Gram matrices alive at one time hold at most this number squared of float64 entries: 1.6 GB.
-MAX_EXAMPLES = 14_000
+MAX_EXAMPLES = 14_000  # whose Gram matrix takes 0.8 GB
 _CALIBRATION_FOLDS = 3
 
 
@@ -103,7 +99,7 @@ class _Problem(NamedTuple):
     labels: np.ndarray
     relative_gamma: float
     costs: Sequence[float]
-    class_weight: str | None = None
+    balanced: bool = False
 
     @property
     def gamma(self) -> float:
@@ -156,40 +152,19 @@ def selection_cost(scores: Float[np.ndarray, " n"], labels: Bool[np.ndarray, " n
     return int(np.sum(margins <= 0)), float(np.sum(np.maximum(1 - margins, 0)))
 
 
-def _solve_one(gram: np.ndarray, problem: _Problem, cost: float) -> tuple[np.ndarray, float]:
-    with sklearn.config_context(assume_finite=True):
-        # LIBSVM copies the rows that it uses. Past an eighth of the matrix's size, more room gains nothing.
-        cache_size = 1 + gram.nbytes / 8e6
-        svc = SVC(C=cost, kernel="precomputed", class_weight=problem.class_weight, cache_size=cache_size)
-        svc.fit(gram, problem.labels)
-    weights = np.zeros(len(gram))
-    weights[svc.support_] = svc.dual_coef_[0]
-    return weights, svc.intercept_[0]
-
-
-def _gathered(problem: _Problem, futures: list[Future]) -> _Solutions:
-    weights, intercepts = map(np.array, zip(*(future.result() for future in futures), strict=True))
+def _solve_one(problem: _Problem) -> _Solutions:
+    signs = np.where(problem.labels, 1.0, -1.0)
+    if problem.balanced:
+        signs *= len(signs) / 2 / np.where(problem.labels, problem.labels.sum(), (~problem.labels).sum())
+    solved = solve_dual(problem.inputs, [cost * signs for cost in problem.costs], problem.gamma)
+    weights, intercepts = map(np.array, zip(*solved, strict=True))
     used = weights.any(axis=0)
     return _Solutions(problem.inputs[used], weights.T[used], intercepts, problem.gamma)
 
 
 def _solve(problems: Sequence[_Problem]) -> list[_Solutions]:
-    """Solves on every core (LIBSVM releases the GIL) while this thread computes the next Gram matrix."""
-    entries = max((len(problem.inputs) for problem in problems), default=1) ** 2
-    # Touching fresh memory costs more than the kernel does, so the matrices take turns in a few buffers.
-    buffers = [np.empty(entries) for _ in range(min(usable_cores(), MAX_EXAMPLES**2 // entries))]
-    submitted: list[list[Future]] = []
-    # Idle BLAS threads would spin on the cores that the solvers need.
-    with threadpool_limits(1, "blas"), ThreadPoolExecutor(usable_cores()) as pool:
-        for problem, buffer in zip(problems, itertools.cycle(buffers)):
-            if len(submitted) >= len(buffers):
-                wait(submitted[-len(buffers)])
-            size = len(problem.inputs)
-            gram = gram_matrix(problem.inputs, problem.gamma, buffer[: size**2].reshape(size, size))
-            # The largest C takes longest, so it starts first.
-            futures = [pool.submit(_solve_one, gram, problem, cost) for cost in problem.costs[::-1]]
-            submitted.append(futures[::-1])
-    return list(map(_gathered, problems, submitted))
+    with ThreadPoolExecutor(usable_cores()) as pool:
+        return list(pool.map(_solve_one, problems))
 
 
 def _calibrate(
@@ -212,14 +187,11 @@ def _calibrate(
     return {candidate: fit_sigmoid(values, train.labels) for candidate, values in scores.items()}
 
 
-def _ordered(train: Examples, *others: Examples) -> Examples:
-    """Checks the sets, and returns the first one sorted by class."""
+def _check(train: Examples, *others: Examples) -> None:
     if len(train.labels) > MAX_EXAMPLES:
         raise GaitavError(f"An SVM trains on at most {MAX_EXAMPLES:,} examples, not {len(train.labels):,}.")
     if not all(np.isfinite(examples.features).all() for examples in (train, *others)):
         raise GaitavError("An SVM's features hold NaN or infinity.")
-    # LIBSVM works class by class, so in this order it reads the Gram matrix's rows straight through.
-    return train.take(np.argsort(train.labels, kind="stable"))
 
 
 def fit(
@@ -240,7 +212,7 @@ def fit(
         grid: the candidates.
         fit_projection: from training features and labels to the map that is applied before the kernel.
     """
-    train = _ordered(train, *development.values())
+    _check(train, *development.values())
     folds = subject_folds(train)
     projection = fit_projection(train.features, train.labels)
     inputs = _project(projection, train.features)
@@ -270,10 +242,10 @@ def fit_with_folds(
 
     With it come, for each of `subject_folds`, the subjects that are held out and the SVM of the others.
     """
-    train = _ordered(train)
+    _check(train)
     folds = subject_folds(train)
     sets = [train, *(train.take(~fold) for fold in folds)]
-    problems = [_Problem(rows.features, rows.labels, relative_gamma, [cost], "balanced") for rows in sets]
+    problems = [_Problem(rows.features, rows.labels, relative_gamma, [cost], True) for rows in sets]
     whole, *others = (solutions.svm(0) for solutions in _solve(problems))
     return whole, [(np.unique(train.subjects[fold]), svm) for fold, svm in zip(folds, others, strict=True)]
 

@@ -25,14 +25,36 @@ def test_a_schedulers_variables_join_nothing(initialize, monkeypatch):
 
 
 def test_an_address_is_bound_as_given_and_nothing_is_detected(initialize):
-    join_cluster(Cluster("127.0.0.1:9000", 2, 1))
+    join_cluster(Cluster("127.0.0.1:9000", 2, 0))
     given = initialize.call_args.kwargs
     assert given["coordinator_address"] == given["coordinator_bind_address"] == "127.0.0.1:9000"
     assert (given["cluster_detection_method"], given["num_processes"], given["process_id"]) == (
         "deactivate",
         2,
-        1,
+        0,
     )
+
+
+@pytest.mark.parametrize(
+    ("host", "address", "bound"),
+    [
+        ("node", "127.0.1.1", None),
+        ("node", "192.0.2.7", "node:9000"),
+        ("localhost", "127.0.0.1", "localhost:9000"),
+    ],
+)
+def test_a_name_that_only_its_own_machine_resolves_to_loopback_is_not_bound(
+    initialize, monkeypatch, host, address, bound
+):
+    monkeypatch.setattr(cluster.socket, "gethostbyname", lambda _: address)
+    join_cluster(Cluster(f"{host}:9000", 2, 0))
+    assert initialize.call_args.kwargs["coordinator_bind_address"] == bound
+
+
+def test_joining_starts_the_devices_before_any_data_is_loaded(initialize, monkeypatch):
+    monkeypatch.setattr(jax, "devices", Mock(side_effect=initialize.assert_called_once))
+    join_cluster(Cluster("127.0.0.1:9000", 2, 1))
+    jax.devices.assert_called_once()
 
 
 @pytest.mark.parametrize(

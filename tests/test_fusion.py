@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from gaitav.fusion import RULES, bayes_rule, fuse, product_rule, sum_rule, tune_weight
+from gaitav.fusion import RULES, bayes_rule, fuse, fuse_answers, product_rule, sum_rule, tune_weight
 
 rules = pytest.mark.parametrize("rule", RULES.values())
 
@@ -45,3 +45,32 @@ def test_bayes_rule_adds_weighted_log_odds_and_skips_what_is_missing():
     rows = np.array([[0.8, 0.8], [0.2, np.nan], [np.nan, np.nan], [1.0, 0.0]])
     np.testing.assert_allclose(bayes_rule(rows), [16 / 17, 0.2, np.nan, 0.5], atol=1e-4)
     np.testing.assert_allclose(bayes_rule(rows[:2], np.array([0.5, 1.0])), [8 / 9, 0.2])
+
+
+def fused(*answers):
+    return fuse_answers(np.array(answers, float)[:, None], [1.0] * len(answers), classes=False)[0]
+
+
+def test_numbers_that_disagree_meet_in_the_middle_with_an_interval_over_both():
+    age, low, high = fused([30, 24, 38], [60, 50, 70])
+    assert 40 < age < 50 and low < 30 and high > 60
+
+
+def test_numbers_that_agree_follow_the_product_of_their_normal_distributions():
+    np.testing.assert_allclose(fused([30, 25, 35], [35, 25, 45]), [31, 26, 36])
+    np.testing.assert_allclose(fused([30, 24, 41], [30, 24, 41]), [30, 24, 41])
+
+
+def test_a_number_without_an_interval_yields_to_one_with():
+    np.testing.assert_allclose(fused([30, 24, 41], [60, np.nan, np.nan]), [30, 24, 41])
+    np.testing.assert_allclose(fused([30, np.nan, np.nan], [60, np.nan, np.nan]), [45, np.nan, np.nan])
+
+
+def test_fused_numbers_stay_in_order_and_among_what_was_given():
+    random = np.random.default_rng(0)
+    for count in (2, 3) * 100:
+        given = np.sort(random.lognormal(3, 0.7, (count, 3)))[:, [1, 0, 2]]
+        age, low, high = fused(*given)
+        assert given.min() <= low < age < high <= given.max()
+        assert given[:, 0].min() <= age <= given[:, 0].max()
+        np.testing.assert_allclose(fused(*given[::-1]), [age, low, high])

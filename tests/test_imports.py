@@ -11,7 +11,7 @@ LAYERS = {
     "basics": "errors settings profiles progress spans cluster parallel devices",
     "files and the data set": "io targets evaluation.splits",
     "predictions and metrics": "evaluation fusion io.predictions io.outcomes",
-    "features": "audio vision gait subspace kernels svm audio_visual.robust audio_visual.robust_face "
+    "features": "audio vision gait subspace kernels svm svm_solver audio_visual.robust audio_visual.robust_face "
     "audio_visual.robust_voice audio_visual.robust_training",
     "inputs": "inputs",
     "training": "training methods.base methods.modules gait.walk_network gait.walk_learner gait.classifier "

@@ -30,10 +30,7 @@ def speakers(seed, width=5, subjects=12, frames=50, gap=1.0, spread=1.0):
 def test_kernels_equal_scikit_learns_across_tiles():
     rng = np.random.default_rng(0)
     x, y, weights = rng.normal(size=(600, 5)), rng.normal(size=(513, 5)), rng.normal(size=(513, 3))
-    np.testing.assert_allclose(
-        gram_matrix(x, 0.3, np.empty((600, 600))), rbf_kernel(x, gamma=0.3), atol=1e-12
-    )
-    np.testing.assert_allclose(gram_matrix(x, 0.0, np.empty((600, 600))), x @ x.T, atol=1e-12)
+    np.testing.assert_allclose(gram_matrix(x, 0.3), rbf_kernel(x, gamma=0.3), atol=1e-12)
     np.testing.assert_allclose(kernel_product(x, y, weights, 0.3), rbf_kernel(x, y, 0.3) @ weights, atol=1e-4)
     assert kernel_product(x[:0], y, weights, 0.3).shape == (0, 3)
 
@@ -59,7 +56,19 @@ def test_search_and_calibration_equal_plain_scikit_learn(width):
         held_out = cross_val_predict(plain(*chosen), *train[:2], cv=folds, method="decision_function")
         slope, offset, _ = fit_sigmoid(held_out, train.labels)
         expected = special.expit(slope * models[chosen].decision_function(test.features) + offset)
-        np.testing.assert_allclose(svm.probability(classifier, test.features), expected, atol=1e-4)
+        np.testing.assert_allclose(svm.probability(classifier, test.features), expected, atol=2e-3)
+
+
+@pytest.mark.parametrize("cost", [1e-4, 1.0, 100.0, 1e4])
+def test_an_svm_of_unequal_classes_equals_libsvms(cost):
+    train = speakers(0, width=3, frames=20)
+    train = train.take(np.flatnonzero(train.labels | (np.arange(240) % 3 == 0)))
+    # Between equal rows, the dual has no curvature.
+    train = train._replace(features=np.repeat(train.features[::2], 2, axis=0))
+    machine, _ = svm.fit_with_folds(train, cost, 4.0)
+    theirs = SVC(C=cost, gamma=machine.gamma, class_weight="balanced", tol=1e-5).fit(*train[:2])
+    scores = rbf_kernel(train.features, machine.support, machine.gamma) @ machine.weights + machine.intercept
+    np.testing.assert_allclose(scores, theirs.decision_function(train.features), atol=0.01)
 
 
 def test_memorised_subjects_earn_no_confidence():

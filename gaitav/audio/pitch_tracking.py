@@ -130,8 +130,9 @@ def _best_path(scores: Array, octaves: Array, count: Any, jump: Any, switch: Arr
     def transitions(frame: Array) -> Array:
         """The cost from each state of `frame - 1` (rows) to each state of `frame`."""
         distance = jnp.abs(octaves[frame - 1][:, None] - octaves[frame][None])
+        onset, offset = switch[frame]
         return jnp.where(
-            voiced[:, None] == voiced[None], jump * distance, jnp.where(voiced[None], *switch[frame])
+            voiced[:, None] == voiced[None], jump * distance, jnp.where(voiced[None], onset, offset)
         )
 
     def forward(frame: Array, totals: Array) -> Array:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gaitav import svm
-from gaitav.audio_visual.features import Features
+from gaitav.audio_visual.features import Features, in_threads
 from gaitav.audio_visual.protocol import Draw
 from gaitav.audio_visual.systems import METHODS, SYSTEMS, MeanSystem, SvmSystem, fusions
 from gaitav.errors import GaitavError
@@ -108,13 +108,13 @@ def predict_draw(
     systems: Sequence[str],
     draw: Draw,
     grid: svm.Grid,
-    on_trained: Callable[[], object] = lambda: None,
+    on_trained: Callable[[], None] = lambda: None,
 ) -> Outcome:
     """Runs `systems`, as `select_systems` orders them, and their fusions. `on_trained` is called after each."""
-    fitted = {}
-    for name in systems:
-        if name in METHODS or isinstance(SYSTEMS[name], SvmSystem):
-            fitted[name] = _fit(features, name, draw, grid)
+    trained = [name for name in systems if name in METHODS or isinstance(SYSTEMS[name], SvmSystem)]
+    learned = in_threads(lambda name: _fit(features, name, draw, grid), trained, lambda *_: on_trained())
+    fitted = dict(zip(trained, learned, strict=True))
+    for _ in range(len(systems) - len(trained)):
         on_trained()
     projections = {name: by["controlled"].projection for name, by in fitted.items() if name not in METHODS}
     outcome = Outcome(draw, {}, {}, projections, {name: fitted[name] for name in METHODS if name in fitted})

@@ -179,7 +179,7 @@ def fit_number(
     )
     wanted = np.array([value_of[subject] for subject in train.subjects.tolist()])
     gamma = recipe.relative_gamma / (float(train.features.var(axis=0).sum()) or 1.0)
-    gram = gram_matrix(train.features, gamma, np.empty((len(wanted), len(wanted))))
+    gram = gram_matrix(train.features, gamma)
     weights = np.linalg.solve(gram + np.eye(len(wanted)) / recipe.cost, wanted - wanted.mean())
     none = np.zeros(len(flat[0].quality))
     return RobustModel(

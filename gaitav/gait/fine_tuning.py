@@ -23,7 +23,7 @@ __all__ = [
 ]
 
 _STEPS_EACH, _LEAST_STEPS = 3, 100  # for each training recording, and in all
-_RATE_OF_ONE, _MOST_RATE = 0.5, 2.5  # as shares of the learning rate
+_RATE_OF_ONE, _MOST_RATE = 1 / 3, 5 / 3  # as shares of the learning rate
 
 
 def start_of(model: Model) -> Walker:

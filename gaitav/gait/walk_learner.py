@@ -27,15 +27,15 @@ __all__ = ["WalkData", "WalkRecipe", "standardised", "walk_learner"]
 
 @dataclasses.dataclass(frozen=True)
 class WalkRecipe:
-    members: int = setting(6, "Networks in a split's ensemble, at least: see calibration_subjects.", 1, 1000)
+    members: int = setting(4, "Networks in a split's ensemble, at least: see calibration_subjects.", 1, 1000)
     calibration_subjects: int = setting(
         30, "On small data, members are added, up to 8, until this many are held out.", 0, 10**6
     )
     steps: int = setting(
-        3200, "Steps of each member, rounded up to whole epochs; in fine-tuning, the most.", 1, 10**7
+        2000, "Steps of each member, rounded up to whole epochs; in fine-tuning, the most.", 1, 10**7
     )
     batch_size: int = setting(64, "Windows in a step.", 1, 4096)
-    learning_rate: float = setting(4e-3, "The highest learning rate.", 0, float(np.finfo(np.float32).max))
+    learning_rate: float = setting(6e-3, "The highest learning rate.", 0, float(np.finfo(np.float32).max))
     weight_decay: float = setting(0.05, "The weights' decay, per unit of learning rate.", 0, 100)
     dropout_rate: float = setting(0.1, "The share of the features that training drops.", 0, 0.99)
     age_weight: float = setting(

@@ -47,7 +47,7 @@ def remove_folder(path: AnyPath | str) -> None:
 def refresh_folders(top: AnyPath, below: str = "") -> None:
     """Opens `top`, its parent and each folder down to `below`, which makes NFS forget the names it found missing."""
     if isinstance(top, Path):
-        for folder in (top.parent, *(top / part for part in (*Path(below).parents[::-1], below))):
+        for folder in (top.parent, *(top / part for part in [*Path(below).parents[::-1], Path(below)])):
             with contextlib.suppress(OSError):
                 os.close(os.open(folder, os.O_RDONLY))
 

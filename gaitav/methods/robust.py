@@ -23,7 +23,7 @@ class _Features(NamedTuple):
 
 @dataclasses.dataclass(frozen=True)
 class _Robust(SimpleMethod):
-    """Training's modules load scikit-learn, and each modality its own libraries, so they load when they are needed."""
+    """Training's modules load SciPy, and each modality its own libraries, so they load when they are needed."""
 
     copies: int = setting(9, "Spoiled copies of each file; past 600 files, fewer. -1 only predicts.", -1, 100)
     seed: int = setting(0, "Seeds the copies, and the rows that an SVM trains on.", 0, 10**9)

@@ -18,10 +18,10 @@ from gaitav.profiles import Profile
 from gaitav.targets import AGE, Target
 from gaitav.training.heads import calibrated, head_width, heads_of, raw_answers, split_logits
 
-__all__ = ["Ensemble", "own_ensemble"]
+__all__ = ["CHILD_AGE", "Ensemble", "own_ensemble"]
 
 _VIEWS_AT_ONCE = 8
-_CHILD_AGE = 15.5  # by then, a boy's voice has broken
+CHILD_AGE = 15.5  # by then, a boy's voice has broken
 
 
 class Ensemble(NamedTuple):
@@ -66,7 +66,7 @@ class Ensemble(NamedTuple):
         if AGE not in self.heads:
             return np.zeros(len(logits))
         bands = softmax(split_logits(self.heads, logits)[self.heads.index(AGE)])
-        return bands[:, self.settings["age_edges"][1:] < np.log(_CHILD_AGE) + 1e-3].sum(axis=1)
+        return bands[:, self.settings["age_edges"][1:] < np.log(CHILD_AGE) + 1e-3].sum(axis=1)
 
     def answers_from(self, logits: np.ndarray) -> Answers:
         factors = np.exp(np.outer(self.child_slopes, self.childlike(logits)))[..., None]

@@ -75,7 +75,7 @@ def augmented(key: Array, crop: UInt8[Array, "72 72 3"], strength: Array) -> Inp
     ramp = np.linspace(-1, 1, _PIXELS, dtype=np.float32)
     light = jnp.exp(_LOG_LIGHT * 3 * uneven**2 * (across * ramp[None] + down * ramp[:, None] / 2))
     pixels = jnp.exp(jnp.exp(_LOG_GAMMA * gamma) * jnp.log(pixels + 1e-3)) * light[None]
-    grey = sum(share * channel for share, channel in zip(_GREY, pixels, strict=True))[None]
+    grey = jnp.asarray(sum(share * channel for share, channel in zip(_GREY, pixels, strict=True)))[None]
     saturation = 1 - jnp.minimum(strength * (1.5 * greyness**4 - 0.2), 1)
     pixels = (grey + saturation * (pixels - grey)) * jnp.exp(_LOG_TINT * jnp.stack(tint))[:, None, None]
     pixels += strength * _GRAIN * grain**6 * jax.random.normal(grain_key, (1, _PIXELS, _PIXELS))

@@ -12,7 +12,7 @@ from gaitav.evaluation.predictions import group_means
 from gaitav.io.recordings import Subject
 from gaitav.methods.base import Examples, Fit, Task, Trainer, no_answers
 from gaitav.networks.config import NetRecipe, NetSizes
-from gaitav.networks.ensemble import Ensemble
+from gaitav.networks.ensemble import CHILD_AGE, Ensemble
 from gaitav.networks.learner import ViewData, view_learner
 from gaitav.networks.network import is_output
 from gaitav.targets import AGE, AGE_GROUP, Target
@@ -28,7 +28,10 @@ _MOST_REPEATS = 4  # in an epoch, of a subject with many recordings
 _MOST_EPOCHS, _FEWEST_STEPS = 60, 200
 _TUNING_STEPS_EACH, _FEWEST_TUNING_STEPS, _TUNING_BATCH = 1, 40, 24  # for each subject, and in all
 _TUNING_RATE, _MOST_TUNING_RATE = 0.05, 2.5  # for one subject, as shares of the learning rate
-_FEWEST_CHILDREN = 10
+_FEWEST_CHILDREN, _MOST_CHILD_REPEATS = 10, 12
+_CHILDREN_WEIGHT = (
+    3  # in calibration, over all others' together: to be too sure of a child is the worse fault
+)
 
 
 class Views(NamedTuple):
@@ -186,18 +189,26 @@ def _calibrated(
     """From held-out `logits`. Adults do not show how sure to be of a child, so a start may tell that."""
     targets, raw, childlike = ensemble.targets, ensemble.raw(logits), ensemble.childlike(logits)
     ids, truths = np.array([each.id for each in subjects]), [_truth(each, subjects) for each in targets]
+    is_child = AGE.bounds(subjects)[:, 1] < CHILD_AGE
     slopes, child_slopes = fit_slopes(targets, raw, truths, ids, balanced), np.zeros(len(targets))
     for place, (target, truth) in enumerate(zip(targets, truths, strict=True)):
         known = ~np.isnan(truth)
         if target == AGE_GROUP and known.any():
             slopes[place] = fit_slopes([target], raw, [truth], ids, balanced=False)[0]
         elif target.classes and len({*compress(ids, known & (childlike > 0.5))}) >= _FEWEST_CHILDREN:
+            repeats = max(
+                round(_CHILDREN_WEIGHT * np.sum(known & ~is_child) / max(np.sum(known & is_child), 1)), 1
+            )
+            rows = np.arange(len(known)).repeat(
+                known * np.where(is_child, min(repeats, _MOST_CHILD_REPEATS), 1)
+            )
             slopes[place], _, (child_slopes[place],) = fit_sigmoid(
-                raw[target.name][known],
-                truth[known],
+                raw[target.name][rows],
+                truth[rows],
                 offset=False,
                 balanced=balanced,
-                quality=childlike[known, None],
+                independent=int(known.sum()),
+                quality=childlike[rows, None],
             )
         elif target.classes and start and target in start.targets:
             theirs = start.targets.index(target)

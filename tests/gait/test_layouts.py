@@ -73,6 +73,7 @@ def test_two_processes_and_the_loss_of_one(tmp_path, assert_as_on_one_device):
     assert_as_on_one_device(tmp_path / "run")
 
     assert killed == -signal.SIGKILL and left_behind and not (tmp_path / "run_cut/results.json").exists()
-    assert list(tmp_path.glob("run_cut/networks/*/*/step_*"))
+    assert list(tmp_path.glob("run_cut/networks/wave_*/step_*"))
     run_here(tmp_path / "run_cut", 2)
     assert_as_on_one_device(tmp_path / "run_cut")
+    assert not list(tmp_path.glob("run_cut/networks/wave_*"))

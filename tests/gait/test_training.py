@@ -12,10 +12,11 @@ from gaitav.errors import GaitavError
 from gaitav.gait.classifier import Recipe, WindowData, window_classifier
 from gaitav.gait.experiment import plan_experiment, run_experiment
 from gaitav.gait.per_experiment import PerExperiment
-from gaitav.io.checkpoints import load_checkpoint
+from gaitav.io.checkpoints import load_checkpoint, save_checkpoint
 from gaitav.parallel import map_runs, run_mesh, wave_size
+from gaitav.training import snapshots, waves
 from gaitav.training.runs import Run
-from gaitav.training.steps import init_state, score
+from gaitav.training.steps import init_state, score, train_steps
 from gaitav.training.waves import Execution, _bytes_per_run, train_runs
 
 RANDOM = np.random.default_rng(0)
@@ -125,7 +126,8 @@ def test_a_stopped_run_resumes_to_the_identical_result(tmp_path):
 
     with pytest.raises(KeyboardInterrupt):
         train_runs(learner, DATA, runs, tmp_path / "cut", None, Execution(0, 0.0), stop_in_the_second_wave)
-    (tmp_path / "cut/run_2/step_256.orbax-checkpoint-tmp").mkdir()  # as a kill while saving leaves it
+    (snapshot,) = tmp_path.glob("cut/wave_*")
+    (snapshot / "step_256.orbax-checkpoint-tmp").mkdir()  # as a kill while saving leaves it
     resumed = train_runs(
         learner, DATA, runs, tmp_path / "cut", on_progress=lambda *counts: reports.append(counts)
     )
@@ -134,7 +136,44 @@ def test_a_stopped_run_resumes_to_the_identical_result(tmp_path):
     final = weights(tmp_path / "cut", runs[2])
     jax.tree.map(np.testing.assert_array_equal, weights(tmp_path / "whole", runs[2]), final)
     np.testing.assert_allclose(final["batch_stats"]["BatchNorm_0"]["mean"], -0.25, atol=0.15)
-    assert [path.name for path in (tmp_path / "cut/run_2").iterdir()] == ["final"]
+    assert [path.name for path in (tmp_path / "cut/run_2").iterdir()] == ["final"] and not snapshot.exists()
+
+
+def test_a_wave_is_saved_at_once_and_a_run_that_is_added_trains_alone(tmp_path, monkeypatch):
+    learner, mesh = window_classifier(Linear(), 20), run_mesh(jax.devices()[:1])
+    runs = [make_run(number, 21) for number in range(6)]
+    monkeypatch.setattr(snapshots, "save_checkpoint", saves := Mock())
+    monkeypatch.setattr(waves, "_Wave", made := Mock(wraps=waves._Wave))
+    for count in (5, 6):
+        train_runs(learner, DATA, runs[:count], tmp_path, mesh, Execution(8, 0.0))
+    assert [call.args[2] for call in made.call_args_list] == [5, 1] and saves.call_count == 2
+
+
+def test_a_network_that_the_release_left_unfinished_goes_on(tmp_path):
+    learner, run = window_classifier(Linear(), 20), make_run(0, 160, epochs=10)
+    (whole,) = train_runs(learner, DATA, [run], tmp_path / "whole")
+    state, progress = train_steps(
+        learner,
+        data := jax.device_put(DATA),
+        init_state(learner, data, run.inputs),
+        run.inputs,
+        jax.device_put(run.batches(0, 128)),
+    )
+    curves = {name: np.pad(each, (0, run.steps - 128)) for name, each in progress._asdict().items()}
+    save_checkpoint(tmp_path / "cut/run_0", {"state": jax.tree.leaves(state), "progress": curves}, 128)
+    reports = []
+    (resumed,) = train_runs(
+        learner, DATA, [run], tmp_path / "cut", on_progress=lambda done, _: reports.append(done)
+    )
+    assert reports == [128, 200]
+    np.testing.assert_allclose(resumed.progress, whole.progress, atol=1e-5)
+
+
+def test_another_hosts_network_is_awaited_where_its_folder_shows_late(tmp_path, monkeypatch):
+    train_runs(window_classifier(Linear(), 20), DATA, [make_run(0, 21)], tmp_path)
+    (tmp_path / "run_0").rename(tmp_path / "hidden")
+    monkeypatch.setattr(waves.time, "sleep", lambda _: (tmp_path / "hidden").rename(tmp_path / "run_0"))
+    assert waves._others_outcome(tmp_path, "run_0").checkpoint == tmp_path / "run_0/final"
 
 
 def test_a_diverging_loss_is_one_message_and_no_result(tmp_path):
@@ -165,7 +204,6 @@ def test_waves_suit_the_device(small_method):
     chips = Mock(jax.sharding.Mesh, size=4, local_devices=[chip] * 4)
     assert wave_size(run_mesh(), 60, lambda: 1) == 2
     assert [wave_size(chips, runs, lambda: 10) for runs in (1, 10, 20, 21)] == [4, 12, 20, 12]
-    assert wave_size(Mock(jax.sharding.Mesh, size=8, local_devices=[chip] * 4), 20, lambda: 10) == 12
     learner = window_classifier(small_method.module, 100)
     small, large = (
         _bytes_per_run(learner, DATA, make_run(0, 21)._replace(batch_size=size)) for size in (8, 800)

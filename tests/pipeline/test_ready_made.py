@@ -4,12 +4,12 @@ import io
 
 import numpy as np
 import pytest
-from gaitav.pipeline.ready_made import POCKET_CREDITS, POCKET_METHOD, proven_model
 
 import gaitav
 from gaitav.commands import main
 from gaitav.gait.simulator import simulate_recordings
-from gaitav.methods.stored import POCKET, READY_MADE
+from gaitav.methods.ready_made import FOLDERS
+from gaitav.pipeline.pocket_model import POCKET_CREDITS, POCKET_METHOD, proven_model
 
 
 def rows(capsys):
@@ -33,7 +33,7 @@ def test_another_walk_gets_the_reason_and_no_answer(write_walk, tmp_path, capsys
 
 
 def test_the_shipped_model_is_small_credited_and_of_todays_method():
-    model, folder = gaitav.load_model(), READY_MADE[POCKET]
+    model, folder = gaitav.load_model("gaitav:pocket"), FOLDERS["pocket"]
     assert sum(path.stat().st_size for path in folder.iterdir()) < 2e6
     assert (
         model.card["credits"] == list(POCKET_CREDITS.values()) and model.card["method"] == POCKET_METHOD.title
@@ -47,7 +47,7 @@ def test_the_shipped_model_is_small_credited_and_of_todays_method():
 def test_its_name_is_no_destination(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(gaitav.GaitavError, match="ready-made"):
-        gaitav.save_model(gaitav.load_model(), POCKET)
+        gaitav.save_model(gaitav.load_model(), "gaitav:pocket")
 
 
 def test_a_target_that_fails_in_one_corpus_is_not_given(small_gait, tmp_path, monkeypatch):

@@ -20,10 +20,11 @@ from gaitav.io.outcomes import read_run
 
 RELEASE = "387f089"
 SCRIPT = Path(__file__).with_name("store.py")
-# The release placed eyes with dlib, which is not installed. So it gets today's detector.
+# The release placed eyes with dlib, which is not installed, and tracked pitch with other costs. It gets today's.
 DETECTOR = [
     "errors.py",
     "io/weights.py",
+    "audio/pitch_candidates.py",
     *(f"vision/{name}.py" for name in ("detect", "yunet", "patches", "search")),
 ]
 store = SimpleNamespace(**runpy.run_path(str(SCRIPT)))
@@ -32,6 +33,7 @@ AS_RELEASED = Joint(
     dataclasses.replace(store.JOINT.sizes, motion_vote=2.0, variability_vote=1.5),
     dataclasses.replace(
         store.JOINT.recipe,
+        learning_rate=4e-3,
         age_weight=0.4,
         balanced=False,
         shifted_share=0.0,
@@ -52,6 +54,7 @@ def stored(tmp_path_factory):
     subprocess.run(["tar", "x"], input=archive.stdout, cwd=code, check=True)
     for file in DETECTOR:
         shutil.copy(SCRIPT.parents[2] / "gaitav" / file, code / "gaitav" / file)
+    shutil.copy(SCRIPT.parents[2] / "gaitav/audio/pitch_tracking.py", code / "gaitav/audio/tracking.py")
     subprocess.run(
         [sys.executable, SCRIPT], cwd=folder, env=os.environ | {"PYTHONPATH": str(code)}, check=True
     )
