@@ -25,7 +25,7 @@ from absl import app, flags
 
 from benchmarks.measure import data_dir, show, timed
 from gaitav import audio
-from gaitav.parallel import usable_cores
+from gaitav.cores import usable_cores
 
 MEMORY = flags.DEFINE_bool("memory", False, "Measure peak memory (on Linux) instead of speed.")
 REPEATS = flags.DEFINE_integer("repeats", 3, "Each side's best of this many alternating runs counts.")

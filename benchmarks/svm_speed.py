@@ -23,9 +23,9 @@ from gaitav.audio_visual.features import compute_features
 from gaitav.audio_visual.predict import examples
 from gaitav.audio_visual.protocol import draw_subjects
 from gaitav.audio_visual.systems import SYSTEMS, SvmSystem, needed_blocks
+from gaitav.cores import usable_cores
 from gaitav.evaluation.platt import fit_sigmoid
 from gaitav.io.audio_visual_files import CONDITIONS
-from gaitav.parallel import usable_cores
 from gaitav_datasets.librispeech_london import LibrispeechLondon
 
 AUDIO_SVMS = [name for name, s in SYSTEMS.items() if isinstance(s, SvmSystem) and s.modality == "audio"]

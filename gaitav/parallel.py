@@ -2,7 +2,6 @@
 
 import functools
 import itertools
-import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -20,15 +19,10 @@ __all__ = [
     "run_mesh",
     "stack_runs",
     "unstack_runs",
-    "usable_cores",
     "wave_size",
 ]
 
 _AXIS = "runs"
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def compiler_options(platform: str, brief: bool = False) -> dict[str, Any]:

@@ -12,10 +12,10 @@ import numpy as np
 from jaxtyping import Bool, Float, Shaped
 from scipy import special
 
+from gaitav.cores import usable_cores
 from gaitav.errors import GaitavError
 from gaitav.evaluation.platt import Sigmoid, fit_sigmoid
 from gaitav.kernels import kernel_product
-from gaitav.parallel import usable_cores
 from gaitav.svm_solver import solve_dual
 
 __all__ = [

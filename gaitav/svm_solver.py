@@ -16,8 +16,8 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
+from gaitav.cores import usable_cores
 from gaitav.kernels import kernel_factors
-from gaitav.parallel import usable_cores
 
 __all__ = ["solve_dual"]
 

@@ -8,7 +8,7 @@ import pytest
 ROOT = Path(__file__).parents[1]
 # The longest name that a module starts with gives its layer.
 LAYERS = {
-    "basics": "errors settings profiles progress spans cluster parallel devices",
+    "basics": "errors settings profiles progress spans cluster cores parallel devices",
     "files and the data set": "io targets evaluation.splits",
     "predictions and metrics": "evaluation fusion io.predictions io.outcomes",
     "features": "audio vision gait subspace kernels svm svm_solver audio_visual.robust audio_visual.robust_face "

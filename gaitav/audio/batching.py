@@ -12,8 +12,9 @@ import jax
 import numpy as np
 
 from gaitav.audio.framing import DEFAULT_FRAMING, Rate, check_finite, check_waveform, unit_scale
+from gaitav.cores import usable_cores
 from gaitav.errors import GaitavError
-from gaitav.parallel import compiler_options, usable_cores
+from gaitav.parallel import compiler_options
 
 __all__ = ["extract"]
 

@@ -62,6 +62,7 @@ _POOL_SECONDS = 0.1  # Wider context is gathered over pools of frames, which is 
 _NEARBY_POOLS = 20
 _PITCH_MEMORY_POOLS = 4
 _MAX_STEP_DB, _MAX_RISE_DB = 15.0, 25.0
+_PURE, _PURE_RELIEF = 0.96, 0.7
 _ABSENT_DB = -1e3
 
 
@@ -91,6 +92,8 @@ def _unvoiced_score(level: Array, correlation: Array, inside: Array, shift: floa
     below_peak = nearby_max(level) - level
     # A held vowel has no pauses, and must not count as its own background as a hum between words does.
     background = jnp.minimum(below_peak, jax.nn.relu(costs.background_db - level - nearby_max(-envelope)))
+    # Nor must the faint end of a glide or a decrescendo, which is far more periodic than speech near a noise.
+    background *= 1 - _PURE_RELIEF * jnp.clip((correlation - _PURE) / 0.02, 0, 1)
     return (
         costs.threshold
         + costs.quiet * below_peak

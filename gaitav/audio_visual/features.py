@@ -14,13 +14,13 @@ from gaitav.audio_visual.conditions import Simulation, simulate
 from gaitav.audio_visual.protocol import Draw, conditions_of, role_mask, serves
 from gaitav.audio_visual.sessions import digests_of, load_inputs
 from gaitav.audio_visual.systems import METHODS
+from gaitav.cores import usable_cores
 from gaitav.errors import GaitavError
 from gaitav.inputs.contents import refuse_copies
 from gaitav.inputs.sources import modality_module
 from gaitav.io.audio_visual_files import CONDITIONS, IMAGES_PER_FILE, SAMPLE_RATE
 from gaitav.io.recordings import Recording
 from gaitav.methods.base import Method
-from gaitav.parallel import usable_cores
 from gaitav.profiles import Profile
 from gaitav.progress import OnProgress, ignore_progress
 from gaitav.targets import GENDER

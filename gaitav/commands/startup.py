@@ -36,7 +36,7 @@ def configure_jax() -> None:
     """A device for each core, and a cache of compiled programs. Call it before any JAX operation."""
     import jax
 
-    from gaitav.parallel import usable_cores
+    from gaitav.cores import usable_cores
 
     if jax.config.values["jax_num_cpu_devices"] < 0:
         jax.config.update("jax_num_cpu_devices", usable_cores())

@@ -1,15 +1,20 @@
 """A model's answers for a stream of recordings."""
 
+import contextlib
 import itertools
+import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from gaitav.cores import usable_cores
 from gaitav.inputs.contents import Take, read_take
 from gaitav.inputs.reading import Reading
+from gaitav.io.inertial import is_sensor_file
 from gaitav.io.recordings import Recording
 from gaitav.methods.base import Answers
 from gaitav.methods.domain import Verdict
@@ -17,7 +22,8 @@ from gaitav.methods.model import Model
 
 __all__ = ["Answered", "answer_recordings", "batches"]
 
-_BATCH, _JUDGES = 24, 2
+_BATCH, _MOST_THREADS = 24, 4
+_SMALL_BYTES = 2**20
 
 Item = TypeVar("Item")
 
@@ -43,9 +49,17 @@ def answer_recordings(
     answer_all: bool,
     digested: bool = False,
 ) -> Iterator[Answered]:
-    """Reads one file at a time, which bounds the memory, while other threads judge the batches before it."""
+    """In order, while threads read and judge the next batches. Large files take turns, which bounds the memory."""
+    turn, stopped, threads = threading.Lock(), threading.Event(), min(usable_cores(), _MOST_THREADS)
 
-    def judge(batch: list[Recording], takes: list[Take]) -> list[Answered]:
+    def read(recording: Recording) -> Take:
+        with contextlib.nullcontext() if _is_small(recording) else turn:
+            return read_take(recording, reading or Reading(), model.systems, digested)
+
+    def judge(batch: list[Recording]) -> list[Answered]:
+        takes = [read(each) for each in batch if not stopped.is_set()]
+        if stopped.is_set():
+            return []
         verdicts = [model.verdicts(take.found) for take in takes]
         fused, apart = model.answer([take.found for take in takes], answer_all, verdicts)
         gave: Any = {
@@ -62,11 +76,25 @@ def answer_recordings(
         ]
 
     pending: deque[Future[list[Answered]]] = deque()
-    with ThreadPoolExecutor(_JUDGES) as pool:
+    with ThreadPoolExecutor(threads) as pool, contextlib.ExitStack() as stack:
+        stack.callback(stopped.set)  # after a fault or an interruption, no more files are read
         for batch in batches(recordings, _BATCH):
-            takes = [read_take(each, reading or Reading(), model.systems, digested) for each in batch]
-            pending.append(pool.submit(judge, batch, takes))
-            while pending and (len(pending) > _JUDGES or pending[0].done()):
+            pending.append(pool.submit(judge, batch))
+            while pending and (len(pending) > 2 * threads or pending[0].done()):
                 yield from pending.popleft().result()
         for judging in pending:
             yield from judging.result()
+
+
+def _is_small(recording: Recording) -> bool:
+    """Of photos and sounds. Tables may unpack to any size, and a corpus's own loaders may not be safe in threads."""
+    try:
+        return all(
+            isinstance(each, Path)
+            and each.is_file()
+            and each.stat().st_size < _SMALL_BYTES
+            and not is_sensor_file(each)
+            for each in recording.inputs.values()
+        )
+    except OSError:  # reading it will name the fault
+        return False

@@ -100,7 +100,7 @@ def _face(path: Path, reading: Reading) -> _Part:
     return _Part(facts, lambda panel: plots.draw_faces(panel, images, heads), refusal)
 
 
-def _tried(select: Callable[[], list]) -> tuple[list, GaitavError | None]:
+def _tried(select: Callable[[], Sequence]) -> tuple[Sequence, GaitavError | None]:
     try:
         return select(), None
     except WeightsError:

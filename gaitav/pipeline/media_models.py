@@ -25,6 +25,7 @@ MEDIA_CREDITS = {
 _NOTES = {
     "voice": [
         "Its only children are Mandarin speakers of 6 to 15 who read English, and it met few people over 60.",
+        "It tells young children from adults, but takes most teenagers for adults.",
         "A child's voice tells it little of gender, and an adult's little of age in years: heed the uncertainty.",
     ],
     "face": [

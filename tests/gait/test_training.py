@@ -152,13 +152,8 @@ def test_a_wave_is_saved_at_once_and_a_run_that_is_added_trains_alone(tmp_path, 
 def test_a_network_that_the_release_left_unfinished_goes_on(tmp_path):
     learner, run = window_classifier(Linear(), 20), make_run(0, 160, epochs=10)
     (whole,) = train_runs(learner, DATA, [run], tmp_path / "whole")
-    state, progress = train_steps(
-        learner,
-        data := jax.device_put(DATA),
-        init_state(learner, data, run.inputs),
-        run.inputs,
-        jax.device_put(run.batches(0, 128)),
-    )
+    data, inputs, batches = jax.device_put((DATA, run.inputs, run.batches(0, 128)))
+    state, progress = train_steps(learner, data, init_state(learner, data, inputs), inputs, batches)
     curves = {name: np.pad(each, (0, run.steps - 128)) for name, each in progress._asdict().items()}
     save_checkpoint(tmp_path / "cut/run_0", {"state": jax.tree.leaves(state), "progress": curves}, 128)
     reports = []

@@ -22,7 +22,8 @@ def test_the_convolutions_gradients_are_jaxs_own(size):
         )
 
     ours, theirs = (
-        jax.grad(lambda *each, f=f: jnp.sin(f(*each)).sum(), (0, 1))(*map(jnp.asarray, given)) for f in (convolve, plain)
+        jax.grad(lambda *each, f=f: jnp.sin(f(*each)).sum(), (0, 1))(*map(jnp.asarray, given))
+        for f in (convolve, plain)
     )
     for found, expected in zip(ours, theirs, strict=True):
         np.testing.assert_allclose(found, expected, atol=1e-4)

@@ -23,7 +23,7 @@ from gaitav.fusion import bayes_rule, tune_answer_weights
 from gaitav.gait import joint
 from gaitav.gait.simulator import simulate_recordings
 from gaitav.gait.walker import predict_walks
-from gaitav.io.recordings import Subject
+from gaitav.io.recordings import Groups, Subject
 from gaitav.methods.robust import RobustFace, RobustVoice
 from gaitav.pipeline import Reading, load_model, predict_files, read_manifest
 from gaitav.pipeline.inspection import inspect_file
@@ -53,7 +53,7 @@ def held_out(target, subjects, answers):
     """Also returns the subjects by id."""
     zeros, ids = np.zeros(len(subjects), int), np.array([each.id for each in subjects])
     rows = zeros, zeros, ids, np.arange(len(ids)), target.values(subjects), np.array(answers), zeros + 30.0
-    return Predictions(target, 1.0, *rows), {each.id: each for each in subjects}
+    return Predictions(target, 1.0, *rows), {each.id: Groups(each.gender, each.age_band) for each in subjects}
 
 
 def manifest(path, study, header, rows):
@@ -164,7 +164,9 @@ def test_videos_and_several_faces(model, tmp_path):
     ]
     both, mute, several, photo = answer_all(model, [*files, "1.png"])
     assert (both.used, mute.used, mute.p_male) == ("voice+face", "face", pytest.approx(photo.p_male))
-    assert re.fullmatch(r"several faces \(2\).*--largest_face to judge the largest", several.status)
+    assert re.fullmatch(
+        r"several faces \(2\).*--largest_face to judge the largest, or --all_faces.*", several.status
+    )
     assert not inspect_file(files[2]).usable
     (largest,) = answer_all(model, files[2:], Reading(largest_face=True))
     assert largest.p_male == pytest.approx(both.p_male, abs=0.05)
@@ -203,7 +205,7 @@ def test_training_on_separate_people_resumes_and_leaves_the_fusion_untuned(capsy
         with patch.object(
             method, "learn", side_effect=fault
         ):  # the second time, the voices are learned already
-            assert main(["train", flag, f"--out={tmp_path / 'model'}"]) == code
+            assert main(["train", flag, "--media_model=robust", f"--out={tmp_path / 'model'}"]) == code
         assert (tmp_path / "model/.training").exists() == bool(code)
     printed = capsys.readouterr()
     assert re.search(
