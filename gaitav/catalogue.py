@@ -20,6 +20,7 @@ from gaitav.io.models import READY_MADE_PREFIX
 from gaitav.io.pooling import pool_corpora
 from gaitav.io.recordings import Corpus
 from gaitav.methods.base import Method
+from gaitav.methods.estimator import Estimator, Series, minirocket
 from gaitav.methods.plugins import as_module, build, import_named
 from gaitav.methods.robust import RobustFace, RobustVoice
 from gaitav.methods.stored import load_model
@@ -76,8 +77,6 @@ def method_configs(name: str) -> list[Any]:
     if name in _ROBUST:
         return [_ROBUST[name]]
     if name == "minirocket":
-        from gaitav.methods.estimator import Series  # loads scikit-learn
-
         return [Series()]
     return [SunSizes(), Recipe()] if name == "sun" else []
 
@@ -114,8 +113,6 @@ def make_method(
         sizes, training = configs(name)
         return PerExperiment(SunNetwork(sizes), training) if name == "sun" else Joint(sizes, training)
     if name == "minirocket":
-        from gaitav.methods.estimator import minirocket
-
         return minirocket(*configs(name))
     if ":" not in name:
         from gaitav.audio_visual.paper_system import PAPER_METHODS
@@ -140,8 +137,6 @@ def as_method(
     if isinstance(given := as_module(given), nn.Module):
         return dataclasses.replace(make_method(recipe, settings), module=given)  # type: ignore[type-var]
     if hasattr(given, "get_params") and modality in MODALITIES:
-        from gaitav.methods.estimator import Estimator, Series
-
         series = {name: value for name, value in (settings or {}).items() if name in vars(Series())}
         return Estimator(given, None, modality, Series(**series))
     raise GaitavError(

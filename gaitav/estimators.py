@@ -7,12 +7,9 @@ from typing import Any
 
 import numpy as np
 from scipy.signal import resample_poly
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from gaitav.catalogue import make_method, method_configs
-from gaitav.errors import GaitavError
+from gaitav.errors import GaitavError, needing_extra
 from gaitav.gait.joint import PRESETS
 from gaitav.gait.walker import walk_answers
 from gaitav.inputs.contents import refuse_copies
@@ -23,6 +20,11 @@ from gaitav.methods.base import Examples, Task
 from gaitav.progress import ignore_stages
 from gaitav.study.trainers import trainer_in
 from gaitav.targets import Target
+
+with needing_extra("sklearn", "GaitClassifier or GaitRegressor"):
+    from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+    from sklearn.utils.multiclass import check_classification_targets
+    from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 __all__ = ["GaitClassifier", "GaitRegressor"]
 

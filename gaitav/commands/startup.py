@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import os
 import sys
 
 from gaitav.cluster import process_number
@@ -13,6 +14,8 @@ __all__ = ["announce_devices", "configure_jax", "configure_python", "escape_what
 
 def configure_python() -> None:
     """Collects garbage rarely, and not at exit. Imports and tracing make many objects that all stay alive."""
+    # Photos are read side by side, and OpenCV's own threads would only spin on their small pictures.
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
 

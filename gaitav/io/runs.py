@@ -39,7 +39,6 @@ _PACKAGES = [
     "orbax-checkpoint",
     "numpy",
     "scipy",
-    "scikit-learn",
     "tensorflow-datasets",
 ]
 
@@ -176,6 +175,9 @@ def _versions() -> dict[str, str]:
     return {
         "python": platform.python_version(),
         **{name: importlib.metadata.version(name) for name in _PACKAGES},
+        **{
+            each.name: each.version for each in importlib.metadata.distributions(name="scikit-learn")
+        },  # an extra
     }
 
 

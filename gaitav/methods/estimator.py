@@ -1,4 +1,4 @@
-"""Any scikit-learn or aeon estimator as a method."""
+"""Any scikit-learn or aeon estimator as a method. scikit-learn is an extra, so it loads when an estimator is met."""
 
 import contextlib
 import dataclasses
@@ -6,8 +6,6 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone, is_classifier, is_regressor
-from sklearn.preprocessing import StandardScaler
 
 from gaitav.errors import GaitavError
 from gaitav.evaluation.platt import softmax
@@ -116,6 +114,9 @@ class Estimator(SimpleMethod):
     def learn(
         self, features: Sequence[np.ndarray], values: np.ndarray, subjects: np.ndarray, target: Target
     ) -> Any:
+        from sklearn.base import clone
+        from sklearn.preprocessing import StandardScaler
+
         rows, estimator = self._rows(features), clone(self._for(target))
         unseeded = [
             name
@@ -155,6 +156,8 @@ class Estimator(SimpleMethod):
         return group_means(owners, answers)[1]
 
     def _for(self, target: Target) -> Any:
+        from sklearn.base import is_classifier, is_regressor
+
         fits = is_classifier if target.classes else is_regressor
         return next(
             (each for each in (self.estimator, self.regressor) if each is not None and fits(each)), None

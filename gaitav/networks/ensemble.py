@@ -20,7 +20,7 @@ from gaitav.training.heads import calibrated, head_width, heads_of, raw_answers,
 
 __all__ = ["CHILD_AGE", "Ensemble", "own_ensemble"]
 
-_VIEWS_AT_ONCE = 8
+_VIEWS_AT_ONCE = 24
 CHILD_AGE = 15.5  # by then, a boy's voice has broken
 
 
