@@ -1,6 +1,7 @@
 """Print a model's answer for each file, each row of a manifest, or each of their walking bouts or faces."""
 
 import argparse
+import functools
 import json
 import sys
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ from gaitav.commands.flags import (
     settings_from,
 )
 from gaitav.commands.startup import configure_jax
+from gaitav.commands.workers import in_processes, worker_count
 from gaitav.errors import GaitavError
 from gaitav.inputs.sources import refuse_unused
 from gaitav.io.recordings import Corpus
@@ -26,6 +28,8 @@ from gaitav.pipeline.prediction import answer_columns, corpus_of_files
 from gaitav.targets import DEFAULT_TARGETS, Target
 
 __all__ = ["define_flags", "run"]
+
+_WORKERS_FLAGS = ("model", "split", "allow_import", "answer_all", "per_bout", "all_faces")
 
 
 def define_flags(parser: argparse.ArgumentParser) -> None:
@@ -58,7 +62,13 @@ def run(flags: argparse.Namespace) -> int:
         check_destination(Path(flags.embeddings), corpus)
         embedder_of(model)
     rows, count, faulty = [], 0, 0
-    for cells, is_faulty in _rows(model, corpus, reading, flags):
+    workers, options = worker_count(corpus), tuple((name, getattr(flags, name)) for name in _WORKERS_FLAGS)
+    answered = (
+        in_processes(functools.partial(_workers_rows, options, reading), corpus, workers)
+        if workers > 1
+        else _rows(model, corpus, reading, flags)
+    )
+    for cells, is_faulty in answered:
         if flags.format == "csv":  # row by row, so that an interrupted batch keeps its answers
             print(table_text(() if count else list(cells), [list(cells.values())]), end="", flush=True)
         else:
@@ -74,6 +84,15 @@ def run(flags: argparse.Namespace) -> int:
             file=sys.stderr,
         )
     return int(faulty > 0)
+
+
+def _workers_rows(options: tuple, reading: Reading, corpus: Corpus) -> Iterator[tuple[dict[str, Any], bool]]:
+    return _rows(_workers_model(options), corpus, reading, argparse.Namespace(**dict(options)))
+
+
+@functools.cache
+def _workers_model(options: tuple) -> Model:
+    return model_from(argparse.Namespace(**dict(options)))
 
 
 def _rows(
