@@ -1,4 +1,4 @@
-"""What each part of `best` earns, without the locked fifth of the subjects, on seeds from 100.
+"""An ablation study of `best`, on the development subjects and on seeds from 100.
 
     python -m benchmarks.gait_ablation
 
@@ -13,7 +13,7 @@ import jax
 import numpy as np
 from absl import flags
 
-from benchmarks.gait_robustness import MEASURES, cell, conditions, is_locked, score
+from benchmarks.gait_robustness import MEASURES, cell, conditions, is_held_out, score
 from benchmarks.measure import data_dir, show
 from experiments import cli
 from gaitav.gait.experiment import plan_experiment, run_experiment
@@ -36,7 +36,7 @@ ROWS = {
     "One member": ("ensemble", 1, {}),
     "Two members": ("ensemble", 2, {}),
     "No six-channel expert": ("ensemble", 1, {"motion_vote": 0.0}),
-    "No accelerometer expert": ("ensemble", 1, {"motion_vote": 1000.0, "variability_vote": 750.0}),
+    "No accelerometer expert": ("ensemble", 1, {"motion_vote": 1000.0, "variability_vote": 870.0}),
     "No variability expert": ("ensemble", 1, {"variability_vote": 0.0}),
     "No slope walks": ("level", 1, {}),
     "No turns, gains or silenced channels": ("plain", 1, {}),
@@ -56,7 +56,7 @@ def main() -> None:
     for name, (changes, parts) in TRAININGS.items():
         corpus = OuIsir(source_dir=root, config="manual_center").corpus_with(parts)
         corpus = corpus._replace(
-            recordings=[each for each in corpus.recordings if not is_locked(each.subject.id)]
+            recordings=[each for each in corpus.recordings if not is_held_out(each.subject.id)]
         )
         method = Joint(BEST.sizes, dataclasses.replace(BEST.recipe, **changes))
         run_experiment(

@@ -1,4 +1,4 @@
-"""Scores the stored networks of a `best` or `fast` run on OU-ISIR off the bench, each on its test subjects.
+"""Scores the stored networks of a `best` or `fast` run on OU-ISIR under changed sensors and walks, each on its test subjects.
 
     python -m benchmarks.gait_robustness --run=runs/best
 
@@ -28,7 +28,7 @@ MEASURES = ("Gender", "Under 20 or adult", "Age error, years")
 Scored = dict[str, np.ndarray]  # a value for each test recording of each split
 
 
-def is_locked(subject: str) -> bool:
+def is_held_out(subject: str) -> bool:
     """These subjects took no part in the model's design."""
     return int(subject) % 5 == 0
 
@@ -106,7 +106,7 @@ def cell(values: np.ndarray, scored: Scored, digits: int, sign: str = "") -> str
 def main(_: list[str]) -> None:
     walks = conditions(data_dir() / "ou_isir")
     scores = score(Path(flags.FLAGS.run), (each.subject.id for each in walks["Lower back"]), walks)
-    locked = np.array(list(map(is_locked, scores["Lower back"]["subject"])))
+    locked = np.array(list(map(is_held_out, scores["Lower back"]["subject"])))
     scores["Lower back, the locked fifth"] = {
         name: each[locked] for name, each in scores["Lower back"].items()
     }

@@ -26,12 +26,12 @@ PEER_STEPS = flags.DEFINE_integer("peer_steps", 600, "Steps in each timing of Py
 
 
 def peer_step_seconds(
-    data: tuple, steps: int, processes: int, threads: int, compiled: bool, device: str
+    data: tuple, steps: int, processes: int, threads: int, compiled: bool, device: str, autocast: bool = False
 ) -> float:
     """Seconds for a step of one split, with `processes` splits training at once."""
     context = multiprocessing.get_context("spawn")
     with context.Manager() as manager, ProcessPoolExecutor(processes, context) as pool:
-        arguments = (*data, steps, threads, compiled, device, manager.Barrier(processes))
+        arguments = (*data, steps, threads, compiled, device, manager.Barrier(processes), autocast)
         jobs = [pool.submit(training_seconds, *arguments) for _ in range(processes)]
         return float(np.mean([job.result() for job in jobs])) / steps / processes
 
@@ -64,6 +64,9 @@ def main(_: list[str]) -> None:
             f"PyTorch, {device}, {processes} processes of {threads} threads, {mode}: {seconds * 1e3:.1f} ms a step"
         )
     fastest = min(trials, key=trials.__getitem__)
+
+    rounded = peer_step_seconds(data, 100, *fastest, autocast=True)
+    print(f"PyTorch's fastest way under bfloat16 autocast: {rounded * 1e3:.1f} ms a step")
 
     before = peer_step_seconds(data, PEER_STEPS.value, *fastest)
     ours = run_command(SPLITS.value)

@@ -2,7 +2,7 @@
 
   python -m benchmarks.predict_speed
 
-`benchmarks.train_command` trains the models. Beside them, this keeps 0.8 GB of made-up long recordings.
+`benchmarks.train_command` trains the model for many walks; the others are ready-made. Beside it, this keeps 0.8 GB of made-up long recordings.
 """
 
 import multiprocessing
@@ -10,6 +10,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import av
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
@@ -39,6 +40,24 @@ def write_day(path: Path) -> None:
             writer.write_table(pa.table([*np.column_stack([stamps, hour]).round(6).T], schema=schema))
 
 
+def write_hour(path: Path, minute: np.ndarray, codec: str, rate: int, layout: str) -> None:
+    """The minute is encoded once, and its packets are repeated."""
+    short = path.with_stem("minute")
+    with av.open(short, "w") as file:
+        track = file.add_stream(codec, rate, layout=layout)
+        frame = av.AudioFrame.from_ndarray(minute[None], "flt", "mono")
+        frame.rate, frame.pts = 16000, 0
+        file.mux(track.encode(frame) + track.encode(None))
+    with av.open(short) as source, av.open(path, "w") as file:
+        track, ticks = file.add_stream_from_template(source.streams[0]), 0
+        for _ in range(60):
+            with av.open(short) as again:
+                for packet in filter(lambda packet: packet.size, again.demux()):
+                    packet.pts = packet.dts = ticks
+                    packet.stream, ticks = track, ticks + packet.duration
+                    file.mux(packet)
+
+
 def write_files(data: Path, work: Path) -> None:
     work.mkdir(parents=True)
     write_day(work / "day.csv")
@@ -54,6 +73,8 @@ def write_files(data: Path, work: Path) -> None:
         )
     clips = [read_audio(path) for path in sorted(data.glob("librispeech/*/*.flac"))[:20]]
     soundfile.write(work / "hour.flac", np.resize(np.concatenate(clips), 3600 * 16000), 16000)
+    for name, codec in [("hour.m4a", "aac"), ("hour.mp3", "libmp3lame")]:
+        write_hour(work / name, np.concatenate(clips)[: 60 * 16000], codec, 44100, "stereo")
     Image.open(data / "london_faces/smiling_front/001_08.jpg").resize((3464, 3464)).save(work / "large.jpg")
 
 
@@ -73,22 +94,26 @@ def main(_: list[str]) -> None:
             pool.apply(write_files, (data, work))
     walks = sorted(data.glob("ou_isir/ManualExtractionData/IMUZ*/*Walk*.csv"))[:1000]
     cases = [
-        ("One walk", "gait", walks[:1], 3),
-        ("One 8 s clip", "voice", sorted(data.glob("librispeech/*/*.flac"))[:1], 3),
-        ("One 12-megapixel photo", "face", [work / "large.jpg"], 3),
-        ("One 3 s video's face", "face", [data / "grid_samples/bbaf2n.mpg"], 3),
+        ("One walk", None, [data / "exports/one_walk/reference.csv"], 2),
+        ("One 8 s clip", None, sorted(data.glob("librispeech/*/*.flac"))[:1], 2),
+        ("One 12-megapixel photo", None, [work / "large.jpg"], 2),
+        ("One 3 s video", None, [data / "grid_samples/bbaf2n.mpg"], 2),
         ("1,000 real walks of 1.8 to 12 s", "gait", walks, 20),
         ("1,000 synthetic walks of 2 to 30 s", "gait", sorted(work.glob("walk*.csv")), 20),
-        ("An hour of speech, FLAC", "voice", [work / "hour.flac"], 60),
+        *(
+            (f"An hour of speech, {kind}", None, [work / f"hour.{kind}"], 10)
+            for kind in ("flac", "m4a", "mp3")
+        ),
         ("A day at 100 Hz", "gait", [work / "day.csv"], 60),
     ]
     rows = []
     for name, model, files, target in cases:
-        seconds, memory, answered = usual(["predict", f"--model={models / model}", *files], target == 3)
+        named = models / model if model else "gaitav:all"
+        seconds, memory, answered = usual(["predict", f"--model={named}", *files], target == 2)
         if not answered:
-            sys.exit(f"{name}: gaitav predict gave no answer. Does {models / model} hold a model?")
+            sys.exit(f"{name}: gaitav predict gave no answer. Does {named} hold a model?")
         rows.append([name, seconds, target, memory, f"{answered:.0f} of {len(files)}"])
-        if len(files) == 1:
+        if len(files) == 1 and files[0].suffix not in (".m4a", ".mp3"):
             rows[-1].append(usual(["inspect", *files, f"--out={work / 'plot.png'}"], short=False)[0])
     show(rows, ["Files", "Seconds", "Target", "Peak GB", "Answered", "Inspecting it, s"], floatfmt=".2f")
 

@@ -12,6 +12,7 @@ import multiprocessing
 import resource
 import shutil
 import subprocess
+import sys
 import tempfile
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -23,7 +24,7 @@ import numpy as np
 import soundfile
 from absl import app, flags
 
-from benchmarks.measure import data_dir, show, timed
+from benchmarks.measure import data_dir, measure, show, timed
 from gaitav import audio
 from gaitav.cores import usable_cores
 
@@ -32,6 +33,8 @@ REPEATS = flags.DEFINE_integer("repeats", 3, "Each side's best of this many alte
 
 RATE = 16_000
 HOUR = 3600 * RATE
+# A user's whole script, with Python's start, the imports and the compilation.
+SCRIPT = "import numpy as np; clips = np.split(np.load({0!r}, mmap_mode='r'), {1}); {2}"
 
 
 def an_hour(data: Path) -> np.ndarray:
@@ -67,6 +70,16 @@ def best_times(jobs: list[Callable[[], object]], repeats: int) -> np.ndarray:
     return np.min([[timed(job)[1] for job in jobs] for _ in range(repeats)], axis=0)
 
 
+def cold_seconds(call: str, speech: np.ndarray, clips: list[np.ndarray], folder: Path) -> float:
+    np.save(path := str(folder / "hour.npy"), speech)
+    command = [
+        sys.executable,
+        "-c",
+        SCRIPT.format(path, np.cumsum(list(map(len, clips)))[:-1].tolist(), call),
+    ]
+    return min(measure(command).seconds for _ in range(REPEATS.value))
+
+
 def speed(folder: Path) -> None:
     if not shutil.which("compute-plp-feats"):
         raise app.UsageError("Kaldi's compute-plp-feats is not on PATH")
@@ -81,8 +94,11 @@ def speed(folder: Path) -> None:
     ]:
         ours = functools.partial(audio.extract, function, sample_rate=RATE, **settings)
         first_clip = timed(ours, single)[1]
-        jax.clear_caches()
-        first_hour = timed(ours, clips)[1]
+        call = (
+            f"from gaitav import audio; audio.extract(audio.{function.__name__}, clips, {RATE}, **{settings})"
+        )
+        cold = cold_seconds(call, speech, clips, folder)
+        ours(clips)
         hour, peer_hour = best_times([functools.partial(ours, clips), peer(clips)], REPEATS.value)
         clip, peer_clip = best_times([functools.partial(ours, single), peer(single)], 10)
         rows.append(
@@ -90,13 +106,13 @@ def speed(folder: Path) -> None:
                 name,
                 f"{3600 / hour:,.0f} / {3600 / peer_hour:,.0f}",
                 f"{peer_hour / hour:.1f}",
-                f"{first_hour:.2f} / {peer_hour:.2f}",
+                f"{cold:.2f} / {peer_hour:.2f}",
                 f"{1000 * clip:.1f} / {1000 * peer_clip:.1f}",
                 f"{first_clip:.2f}",
             ]
         )
     print(f"gaitav / peer; {len(clips)} clips; {usable_cores()} core(s)\n")
-    headers = ["", "Seconds of audio a second", "Ratio", "The hour with compilation, s", "A 3 s clip, ms"]
+    headers = ["", "Seconds of audio a second", "Ratio", "The hour from a cold process, s", "A 3 s clip, ms"]
     show(rows, [*headers, "First call, s"], disable_numparse=True)
 
 

@@ -17,7 +17,14 @@ def sun_network(channels: int) -> nn.Module:
 
 
 def training_seconds(
-    windows: np.ndarray, labels: np.ndarray, steps: int, threads: int, compiled: bool, device: str, start_line
+    windows: np.ndarray,
+    labels: np.ndarray,
+    steps: int,
+    threads: int,
+    compiled: bool,
+    device: str,
+    start_line,
+    autocast: bool,
 ) -> float:
     """The time of `steps` steps of 25 windows, after a warm-up and once all processes have reached `start_line`."""
     torch.set_num_threads(threads)
@@ -31,7 +38,8 @@ def training_seconds(
     def train(count: int) -> None:
         for batch in torch.randint(len(inputs), (count, 25), device=device):
             optimizer.zero_grad()
-            loss = nn.functional.cross_entropy(forward(inputs[batch]), targets[batch])
+            with torch.autocast(device, torch.bfloat16, autocast):
+                loss = nn.functional.cross_entropy(forward(inputs[batch]), targets[batch])
             loss.backward()
             optimizer.step()
         loss.item()  # waits for a GPU

@@ -28,8 +28,6 @@ from gaitav.pipeline.pocket_model import POCKET_METHOD
 from gaitav.study.design import Design, plan_studies
 from gaitav.study.run import run_plan
 
-_UNSHIFTED = {"shifted_share": 0.0, "old_age_weight": 1.0, "thigh_axes": False}
-_FORMER_BEST = {"members": 8, "steps": 2400, "age_weight": 0.4, "motion_vote": 2.0, "variability_vote": 1.5}
 # Each row's training and test corpus, and whether it is of a pocket.
 _PAIRS = [
     ("ou_isir", "sisfall", False),
@@ -87,10 +85,8 @@ def left_out_cells(table: dict[str, Predictions]) -> list[str]:
 def left_out() -> None:
     rows = []
     for train, test, pocket in _PAIRS:
-        former = make_method("fast", _UNSHIFTED) if pocket else make_method("best", _UNSHIFTED | _FORMER_BEST)
         methods = {
             "pocket" if pocket else "best": (POCKET_METHOD if pocket else make_method("best"), "refuse"),
-            "former": (former, ""),
             "minirocket": (make_method("minirocket"), ""),
         }
         for name, (method, guard) in methods.items():

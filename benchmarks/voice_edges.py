@@ -1,27 +1,24 @@
-"""How often one speaker, two speakers in turn and music are refused, and how long an hour of speech takes to select.
+"""How often one speaker, two speakers in turn and music are refused.
 
-  python -m benchmarks.voice_edges --common_voice_dir=DIR --speechocean_dir=DIR [--music_dir=DIR] [--tuning_half]
+  python -m benchmarks.voice_edges --whole_dir=DIR [--music_dir=DIR] [--tuning_half]
 
 The limits were set on the speakers that `--tuning_half` takes, and on other draws of the generated music. Those for
 rough and for droning voices were set on both halves. The test speakers of Common Voice and speechocean762 are in
-neither half. A corpus without a folder is left out.
+neither half.
 """
 
 import csv
 import itertools
-import tempfile
-import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-import av
 import numpy as np
 from absl import app, flags
 
 from benchmarks.generated_music import KINDS, RATE, piece
-from benchmarks.measure import data_dir, show, timed
+from benchmarks.measure import data_dir, show, whole_dir
 from gaitav.audio.degrade import add_noise
 from gaitav.audio.harmonics import HOP
 from gaitav.commands.startup import configure_jax
@@ -30,8 +27,6 @@ from gaitav.inputs import voice
 from gaitav.inputs.reading import Reading
 from gaitav.io.media import read_audio
 
-COMMON_VOICE = flags.DEFINE_string("common_voice_dir", "", "Common Voice, with a folder for each language.")
-SPEECHOCEAN = flags.DEFINE_string("speechocean_dir", "", "speechocean762, in its authors' layout.")
 MUSIC = flags.DEFINE_string("music_dir", "", "Real music, with a folder for each kind.")
 TUNING_HALF = flags.DEFINE_bool("tuning_half", False, "Score the speakers that the limits were set on.")
 
@@ -76,10 +71,8 @@ def indexed(root: Path, emotions: str = "0") -> Iterator[Speaker]:
 
 
 def corpora() -> Iterator[tuple[str, Iterator[Speaker]]]:
-    if COMMON_VOICE.value:
-        yield "Common Voice", common_voice(Path(COMMON_VOICE.value))
-    if SPEECHOCEAN.value:
-        yield "speechocean762", speechocean(Path(SPEECHOCEAN.value))
+    yield "Common Voice", common_voice(whole_dir() / "common_voice")
+    yield "speechocean762", speechocean(whole_dir() / "speechocean762")
     yield "LibriSpeech", indexed(data_dir() / "librispeech")
     yield "RAVDESS, neutral and calm", indexed(data_dir() / "ravdess_audio", "12")
 
@@ -152,47 +145,12 @@ def music_rows() -> Iterator[list[object]]:
         yield counted("5 s pieces of them", cuts)
 
 
-def write_hour(path: Path, minute: np.ndarray, codec: str, rate: int, layout: str) -> None:
-    """The minute is encoded once, and its packets are repeated."""
-    short = path.with_stem("minute")
-    with av.open(short, "w") as file:
-        track = file.add_stream(codec, rate, layout=layout)
-        frame = av.AudioFrame.from_ndarray(minute[None], "flt", "mono")
-        frame.rate, frame.pts = RATE, 0
-        file.mux(track.encode(frame) + track.encode(None))
-    with av.open(short) as source, av.open(path, "w") as file:
-        track, ticks = file.add_stream_from_template(source.streams[0]), 0
-        for _ in range(60):
-            with av.open(short) as again:
-                for packet in filter(lambda packet: packet.size, again.demux()):
-                    packet.pts = packet.dts = ticks
-                    packet.stream, ticks = track, ticks + packet.duration
-                    file.mux(packet)
-
-
-def hour_rows() -> Iterator[list[object]]:
-    minute = np.resize(read_audio(min(data_dir().glob("librispeech/*/*.flac"))), 60 * RATE)
-    for name, *form in [
-        ("hour.wav", "pcm_s16le", RATE, "mono"),
-        ("hour.m4a", "aac", 44100, "stereo"),
-        ("hour.mp3", "libmp3lame", 44100, "stereo"),
-    ]:
-        with tempfile.TemporaryDirectory() as folder:
-            write_hour(Path(folder, name), minute, *form)
-            started, own = time.process_time(), time.thread_time()
-            waveform, reading = timed(read_audio, Path(folder, name))
-            selecting = timed(voice.select, waveform, Reading())[1]
-            yield [name, reading, selecting, time.process_time() - started, time.thread_time() - own]
-
-
 def main(_: list[str]) -> None:
     configure_jax()
     rows = [row for corpus in corpora() for row in speech_rows(*corpus)]
     acted = (path for each in indexed(data_dir() / "ravdess_audio", "345678") for path in each.paths)
     rows.append(counted("RAVDESS, other emotions: clips", map(read_audio, acted)))
     show([*rows, *music_rows()], ["Sound", "Recordings", *OUTCOMES])
-    headers = ["File", "Reading (s)", "Selecting (s)", "Processor time (s)", "Of it in the main thread (s)"]
-    show(list(hour_rows()), headers, floatfmt=".1f")
 
 
 if __name__ == "__main__":
