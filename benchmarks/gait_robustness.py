@@ -1,4 +1,4 @@
-"""Scores the stored networks of a `best` or `fast` run on OU-ISIR under changed sensors and walks, each on its test subjects.
+"""Scores a `best` or `fast` run's networks on their test subjects' other sensors and walks in OU-ISIR.
 
     python -m benchmarks.gait_robustness --run=runs/best
 

@@ -2,7 +2,8 @@
 
   python -m benchmarks.predict_speed
 
-`benchmarks.train_command` trains the model for many walks; the others are ready-made. Beside it, this keeps 0.8 GB of made-up long recordings.
+`benchmarks.train_command` trains the model for many walks; the others are ready-made.
+Beside it, this keeps 0.8 GB of made-up long recordings.
 """
 
 import multiprocessing
