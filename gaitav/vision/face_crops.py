@@ -19,14 +19,14 @@ CROP_PIXELS, _CROP_FRAME = 72, 1.25  # in sides of the face; FairFace shows no m
 _KEPT_PIXELS, _KEPT_FRAME = 512, 3.2  # of a larger photo, for the head
 _ENOUGH_PIXELS = 48
 _MIDDLE = np.s_[14:62, 18:54]  # from the brows to the mouth
-_GRAINY, _SHARP = 0.5, 0.16  # Nearly all photos have more, and how much more tells only of the camera.
+_SHADED, _SHARP = 0.25, 0.16  # Nearly all photos have more, and how much more tells only of the camera.
 
 _CROP = Traits(
     "face crop",
     (
         Trait(0.25, "it is only a few pixels wide", "it has more pixels"),
         Trait(0.06, "it is blurred, or enlarged from a few pixels", "it is sharper"),
-        Trait(0.1, "it is flat, as a drawing is", "it has more shading, as a photo has"),
+        Trait(0.31, "it is flat, as a drawing is", "it has more shading, as a photo has"),
     ),
     limit=1.5,
 )
@@ -67,9 +67,10 @@ def _texture(crop: UInt8[np.ndarray, "72 72 3"]) -> tuple[float, float]:
     grey = cv2.cvtColor(crop.astype(np.float32), cv2.COLOR_RGB2GRAY)
     fine, middle, coarse = (cv2.GaussianBlur(grey, (0, 0), width) for width in (0.7, 1.4, 5.0))
     sharpness = ((fine - middle)[_MIDDLE].std() + 1e-3) / ((middle - coarse)[_MIDDLE].std() + 1e-3)
-    slopes = cv2.magnitude(cv2.Sobel(grey, -1, 1, 0), cv2.Sobel(grey, -1, 0, 1))[_MIDDLE]
-    grain = np.median(slopes) / (slopes.mean() + 1e-3)
-    return float(np.log(min(sharpness, _SHARP))), float(np.log(np.clip(grain, 0.05, _GRAINY)))
+    # A drawing fills much of a face with one colour, so a fifth of its pixels lie in a narrow range of grey.
+    levels = np.sort(grey[_MIDDLE], axis=None)
+    shading = (levels[len(levels) // 5 :] - levels[: -(len(levels) // 5)]).min() / (levels.std() + 1)
+    return float(np.log(min(sharpness, _SHARP))), float(np.log(np.clip(shading, 0.02, _SHADED)))
 
 
 def _surroundings(photo: Photo, place: Place) -> tuple[Photo, Place]:
