@@ -36,7 +36,7 @@ from gaitav.targets import GENDER
 from gaitav.vision.synthetic import draw_looks, photograph
 
 MODALITIES = flags.DEFINE_list("modalities", ["voice", "face"], "Which to measure.")
-COPIES = flags.DEFINE_integer("copies", 2, "Spoiled copies that `robust` trains on; -1 trains none.")
+COPIES = flags.DEFINE_integer("copies", 2, "Augmented copies that `robust` trains on; -1 trains none.")
 FAIRFACE = flags.DEFINE_integer("fairface", 60, "Faces of each of FairFace's origin groups.")
 
 ODD, EVEN = 0, 1

@@ -107,7 +107,7 @@ def main(_: list[str]) -> None:
     walks = conditions(data_dir() / "ou_isir")
     scores = score(Path(flags.FLAGS.run), (each.subject.id for each in walks["Lower back"]), walks)
     locked = np.array(list(map(is_held_out, scores["Lower back"]["subject"])))
-    scores["Lower back, the locked fifth"] = {
+    scores["Lower back, held-out subjects"] = {
         name: each[locked] for name, each in scores["Lower back"].items()
     }
     rows = []

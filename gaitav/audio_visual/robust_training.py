@@ -1,4 +1,4 @@
-"""Trains `robust` on clean recordings and on spoiled copies of them. Nothing is tuned on other data.
+"""Trains `robust` on clean recordings and on augmented copies of them. Nothing is tuned on other data.
 
 `fit_voice` and `fit_face` do it all. To train many times on the same files, as cross-validation does, compute each
 file's `voice_views` or `face_views` once and give them to `fit_views`.
@@ -76,7 +76,7 @@ def _loudest_stretch(waveform: np.ndarray, seconds: int) -> np.ndarray:
 
 
 def voice_views(waveform: np.ndarray, copies: int = _COPIES, seed: int = 0) -> list[Evidence]:
-    """The evidence of a recording, then of spoiled excerpts of it. Empty if it has no voiced speech."""
+    """The evidence of a recording, then of augmented excerpts of it. Empty if it has no voiced speech."""
     views = [voice_evidence(waveform)]
     if not len(views[0].features):
         return []
@@ -93,7 +93,7 @@ def voice_views(waveform: np.ndarray, copies: int = _COPIES, seed: int = 0) -> l
 
 
 def face_views(heads: Sequence[np.ndarray], copies: int = _COPIES, seed: int = 0) -> list[Evidence]:
-    """The evidence of a file's heads, then of spoiled copies of each in turn. Empty if it has none."""
+    """The evidence of a file's heads, then of augmented copies of each in turn. Empty if it has none."""
     if not len(heads):
         return []
     rng = _seeded(heads[0], seed)

@@ -4,6 +4,7 @@ import itertools
 import multiprocessing
 import os
 import signal
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
@@ -53,12 +54,20 @@ def in_processes(rows_of: Callable[[Corpus], Iterable[Row]], corpus: Corpus, cou
 def _start(started: Any, count: int) -> None:
     """On cores of its own, by whose number JAX sizes its pools of threads."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the command ends its workers
+    threading.Thread(target=_end_with_the_command, daemon=True).start()
     with started.get_lock():
         place, started.value = started.value, started.value + 1
     if hasattr(os, "sched_setaffinity"):
-        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[place::count])
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[place::count] or os.sched_getaffinity(0))
     configure_python()
     configure_jax()
+
+
+def _end_with_the_command() -> None:
+    """Which may be killed before it can end its workers."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _listed(rows_of: Callable[[Corpus], Iterable[Row]], corpus: Corpus) -> list[Row]:

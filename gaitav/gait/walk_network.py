@@ -34,8 +34,8 @@ class WalkSizes:
     kernels: tuple[int, ...] = setting((5, 5, 3, 3), "Each convolution's kernel size.", 1, 128)
     strides: tuple[int, ...] = setting((2, 2, 2, 1), "Each convolution's stride.", 1, 128)
     hidden: int = setting(64, "Units of the hidden dense layer.", 1, 65536)
-    motion_vote: float = setting(3.0, "The six-channel expert's say; the accelerometer's is 1.", 0, 1000)
-    variability_vote: float = setting(2.6, "The stride variability's say in all but gender.", 0, 1000)
+    motion_vote: float = setting(3.0, "The six-channel branch's weight; the accelerometer's is 1.", 0, 1000)
+    variability_vote: float = setting(2.6, "The variability branch's weight, in all but gender.", 0, 1000)
 
     def __post_init__(self) -> None:
         check_settings(self)

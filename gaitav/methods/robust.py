@@ -18,14 +18,16 @@ __all__ = ["RobustFace", "RobustVoice"]
 
 class _Features(NamedTuple):
     whole: Evidence
-    views: Sequence[Evidence]  # for training: its own, and its spoiled copies'
+    views: Sequence[Evidence]  # for training: its own, and its augmented copies'
 
 
 @dataclasses.dataclass(frozen=True)
 class _Robust(SimpleMethod):
     """Training's modules load SciPy, and each modality its own libraries, so they load when they are needed."""
 
-    copies: int = setting(9, "Spoiled copies of each file; past 600 files, fewer. -1 only predicts.", -1, 100)
+    copies: int = setting(
+        9, "Augmented copies of each file; past 600 files, fewer. -1 only predicts.", -1, 100
+    )
     seed: int = setting(0, "Seeds the copies, and the rows that an SVM trains on.", 0, 10**9)
 
     def __post_init__(self) -> None:

@@ -33,11 +33,10 @@ class Net(Method):
 
     @property
     def title(self) -> str:
-        if self.init:
-            return f"{self.name}, fine-tuned from a model of: {self.init.card['data']}"
         usual = NETS[self.name]._settings()
         changes = [f"{name}={value}" for name, value in self._settings().items() if value != usual[name]]
-        return f"{self.name}, with {', '.join(changes)}" if changes else self.name
+        title = f"{self.name}, with {', '.join(changes)}" if changes else self.name
+        return f"{title}, fine-tuned from a model of: {self.init.card['data']}" if self.init else title
 
     @property
     def traced(self) -> dict[str, np.ndarray]:

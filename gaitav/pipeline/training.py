@@ -85,6 +85,12 @@ def train_model(
     methods = methods or [
         make_method(name, for_gait if modality == "gait" else for_media) for modality, name in names.items()
     ]
+    if init and training.media_model == "scratch":  # only its gait networks are a start then
+        init = init._replace(systems={name: parts for name, parts in init.systems.items() if name == "gait"})
+        if not init.systems:
+            raise GaitavError(
+                "--init names a model of voices or faces, which --media_model=scratch would ignore"
+            )
     methods = [method.suited_to(len(data.recordings)) for method in starting_from(init, methods)]
     wanted = find_targets(data, training.targets)
     read = read_data(

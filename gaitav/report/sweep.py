@@ -59,7 +59,7 @@ def _trial_tables(sweep: Mapping[str, Any]) -> list[Table]:
     caption = (
         f"Validation {ranked_by(sweep)} per recording: over all experiments, with the deviation "
         f"over splits, and in each{' (for a number, the mean error)' * bool(numbers)}. Wins counts the pairs of "
-        "experiment and split that chose the trial. The top figures flatter: they are the best of many."
+        "experiment and split that chose the trial. The top figures are optimistic: they are the best of many."
     )
     columns = ["Rank", "Trial", *names, "Overall", "Wins", *tasks]
     diverged = Table("diverged", "Trials that diverged", ["Trial", *names, "Where"], faults)

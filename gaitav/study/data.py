@@ -21,7 +21,9 @@ from gaitav.targets import Target
 
 __all__ = ["Data", "read_data"]
 
-_INSTEAD = "; or start from random weights, with --media_model=scratch, or in a study --nopretrained"
+_INSTEAD = (
+    "; or start from random weights: no --init, and --media_model=scratch or, in a study, --nopretrained"
+)
 
 
 class _Row(NamedTuple):

@@ -87,3 +87,15 @@ def test_fine_tuning_on_its_own_training_photos_names_the_way_out(real_data):
 def test_the_three_are_saved_as_one(model, tmp_path):
     gaitav.save_model(model, tmp_path)
     assert list(gaitav.load(tmp_path).systems) == ["gait", "voice", "face"]
+
+
+def test_worker_processes_print_the_same_rows(real_data, capsys, monkeypatch):
+    files = list(map(str, listed(real_data("london_faces"), 6)[0]))
+    assert main(["predict", *files]) == 0
+    alone = capsys.readouterr().out
+    monkeypatch.setattr("gaitav.commands.predict.worker_count", lambda corpus: 2)
+    monkeypatch.setattr("gaitav.commands.workers._CHUNK", 2)
+    assert main(["predict", *files]) == 0
+    rows = [list(csv.reader(io.StringIO(each)))[1:] for each in (alone, capsys.readouterr().out)]
+    assert [row[:3] for row in rows[0]] == [row[:3] for row in rows[1]]
+    np.testing.assert_allclose(*([float(row[3]) for row in each] for each in rows), atol=1e-5)

@@ -11,6 +11,7 @@ from gaitav.audio import synthetic as voices
 from gaitav.catalogue import make_method
 from gaitav.io.audio_visual_files import MarkedImages
 from gaitav.networks.ensemble import own_ensemble
+from gaitav.pipeline import Training, train_model
 from gaitav.study.design import Design, plan_studies
 from gaitav.study.sweep import Trial, run_sweep, sweep_of
 from gaitav.vision import synthetic as faces
@@ -66,7 +67,10 @@ def test_a_face_network_is_swept_and_a_finished_sweep_trains_nothing(tmp_path, m
     assert run_sweep(sweep, tmp_path)["sweep"]["winners"] == results["sweep"]["winners"]
 
 
-def test_other_sizes_cannot_be_fine_tuned():
+def test_settings_are_named_or_refused_and_never_ignored():
     with pytest.raises(gaitav.GaitavError, match="--nopretrained"):
         make_method("face_net", {"hidden": 8})
+    assert "with steps=50, fine-tuned" in make_method("face_net", {"steps": 50}).title
+    with pytest.raises(gaitav.GaitavError, match="would ignore"):
+        train_model(people("voice", 6), Training(media_model="scratch"), init=gaitav.load("gaitav:voice"))
     assert dataclasses.astuple(make_method("face_net", SMALL).sizes) == ((8,), 8)
