@@ -91,9 +91,9 @@ def _examine(waveform: np.ndarray, f0: np.ndarray, start: int, stop: int) -> _Ve
         "a tone": np.percentile(_strongest_line(power[voiced]), 25) > 0.95,
         "a hum": np.mean(np.abs(from_usual) < steady) > 0.75 or rise < 2.5,
         "music": music > MUSIC,
-        "noise": harmonics < (0.4 if rise > _ROUGH_DB else 0.5),
+        "noise": harmonics < (0.4 if rise > _ROUGH_DB else 0.43),
         # The track hops between a crowd's voices, and none stands out.
-        "noise or a crowd": rise < crowd_db and np.median(np.abs(np.diff(octaves, 2))[joined]) > 0.028,
+        "noise or a crowd": rise < crowd_db and np.median(np.abs(np.diff(octaves, 2))[joined]) > 0.048,
     }
     fault = next((name for name, found in faults.items() if found), "")
     clear = rise > _CLEAR_DB and harmonics > _CLEAR_HARMONICS
