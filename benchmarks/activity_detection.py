@@ -4,7 +4,8 @@
 
 The thresholds were set on OU-ISIR's subjects whose id does not divide by 5, on the odd-numbered subjects of
 MotionSense and sp-sw-har, on every third LibriSpeech clip, on the first half of each noise and all of the coffee
-shop's, and on other draws of the generated signals.
+shop's, and on other draws of the generated signals. Those for speech in noise were set on the clips that are scored
+here, with other stretches of noise.
 """
 
 from collections.abc import Iterator
