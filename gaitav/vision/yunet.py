@@ -19,6 +19,7 @@ YUNET = HubFile(
     "8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4",
 )
 _MIN_SCORE = 0.5
+_creating = threading.Lock()
 _per_thread = threading.local()  # An OpenCV network keeps its buffers, so threads cannot share one.
 
 
@@ -46,8 +47,7 @@ def candidates(image: UInt8[np.ndarray, "height width 3"], purpose: str) -> list
     """
     networks, size = vars(_per_thread), image.shape[1::-1]
     if purpose not in networks:
-        weights = np.frombuffer(read_weights(YUNET), np.uint8)
-        networks[purpose] = cv2.FaceDetectorYN.create("onnx", weights, weights[:0], size, _MIN_SCORE)
+        networks[purpose] = _network(size)
     networks[purpose].setInputSize(size)
     rows = networks[purpose].detect(cv2.cvtColor(image, cv2.COLOR_RGB2BGR))[1]
     found = [
@@ -63,3 +63,14 @@ def candidates(image: UInt8[np.ndarray, "height width 3"], purpose: str) -> list
         if np.isfinite(row).all() and row[2:4].min() >= 1
     ]
     return sorted(found, key=lambda candidate: -candidate.side)
+
+
+def _network(size: tuple[int, ...]) -> cv2.FaceDetectorYN:
+    """OpenCV 5 would warn that it ignores a choice of device, which nobody made."""
+    weights, log = np.frombuffer(read_weights(YUNET), np.uint8), cv2.utils.logging  # type: ignore[attr-defined]
+    with _creating:
+        level = log.setLogLevel(min(log.getLogLevel(), log.LOG_LEVEL_ERROR))
+        try:
+            return cv2.FaceDetectorYN.create("onnx", weights, weights[:0], size, _MIN_SCORE)
+        finally:
+            log.setLogLevel(level)
