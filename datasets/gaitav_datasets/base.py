@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import io
 import logging
 import shutil
 import threading
@@ -18,6 +17,7 @@ from gaitav.errors import GaitavError
 from gaitav.io.atomic import write_atomically
 from gaitav.io.cache import cache_dir
 from gaitav.io.fingerprint import fingerprint_files
+from gaitav_datasets.silence import silent_thread
 
 __all__ = ["FingerprintedBuilder", "array_feature", "part_configs", "part_name"]
 
@@ -105,7 +105,7 @@ class FingerprintedBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=Tr
                 self.info.read_from_directory(self.data_dir)
             else:
                 # It has no switch for its messages, and none for its bars that can be set back.
-                with contextlib.redirect_stdout(unread := io.StringIO()), contextlib.redirect_stderr(unread):
+                with silent_thread():
                     super().download_and_prepare(download_config=config, **kwargs)
                 write_atomically(self._checksum_file, self._checksum())
 

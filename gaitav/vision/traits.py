@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
+from jaxtyping import Float
 
 from gaitav.profiles import Profile, Trait, Traits
 from gaitav.vision.head_crops import Head
@@ -37,7 +38,7 @@ _HEAD = Traits(
 )
 
 
-def head_profile(heads: Sequence[Head]) -> Profile:
+def head_profile(heads: Sequence[Float[np.ndarray, "112 96"]]) -> Profile:
     """The mean over a file's levelled heads, as `crop_head` gives them."""
     return Profile(_HEAD, np.mean([_values(np.asarray(head, np.float32)) for head in heads], axis=0))
 

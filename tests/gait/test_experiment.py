@@ -207,7 +207,8 @@ def test_the_command_runs_a_users_model_on_a_users_copy(ou_isir_copy, tmp_path):
 
 def test_a_named_folder_never_falls_back_to_synthetic_data(tmp_path):
     done = command(tmp_path, "--data_dir=nowhere")
-    assert (done.returncode, done.stdout, done.stderr) == (1, "", "error: nowhere: no such folder\n")
+    assert (done.returncode, done.stdout) == (1, "")
+    assert done.stderr.splitlines()[1:] == ["error: nowhere: no such folder"]  # below the devices
 
 
 def test_an_edited_model_is_another_model(tmp_path, monkeypatch):

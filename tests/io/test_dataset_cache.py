@@ -1,4 +1,4 @@
-import sys
+import threading
 
 import numpy as np
 import pytest
@@ -8,14 +8,14 @@ from gaitav_datasets.base import FingerprintedBuilder, array_feature, tfds
 
 
 class Ramps(FingerprintedBuilder, skip_registration=True):
-    stdout_while_preparing = None
+    generated = False
 
     def _info(self):
         features = tfds.features.FeaturesDict({"ramp": array_feature((None,), np.float32)})
         return tfds.core.DatasetInfo(builder=self, features=features, metadata=tfds.core.MetadataDict())
 
     def _generate_examples(self):
-        self.stdout_while_preparing, self.info.metadata["note"] = sys.stdout, "kept"
+        self.generated, self.info.metadata["note"] = True, "kept"
         return ((size, {"ramp": np.arange(size, dtype=np.float32)}) for size in (10, 100))
 
 
@@ -23,8 +23,7 @@ def prepares(cache):
     builder = Ramps(fingerprint="f", data_dir=cache)
     assert sorted(example["ramp"].sum() for example in builder.examples()) == [45, 4950]
     assert builder.info.metadata == {"note": "kept"}
-    assert builder.stdout_while_preparing in (None, sys.stdout)
-    return builder.stdout_while_preparing is not None
+    return builder.generated
 
 
 @pytest.mark.parametrize(
@@ -43,6 +42,19 @@ def test_a_cache_with_any_file_damaged_is_rebuilt_in_silence(tmp_path, capfd, da
         damage(next(tmp_path.rglob(name)))
         assert prepares(tmp_path)
     assert capfd.readouterr() == ("", "")
+
+
+class Interrupted(Ramps, skip_registration=True):
+    def _generate_examples(self):
+        other = threading.Thread(target=print, args=["from another thread"])
+        other.start()
+        other.join()
+        return super()._generate_examples()
+
+
+def test_other_threads_are_heard_while_a_cache_is_prepared(tmp_path, capfd):
+    Interrupted(fingerprint="f", data_dir=tmp_path).download_and_prepare()
+    assert capfd.readouterr() == ("from another thread\n", "")
 
 
 def test_only_copies_of_manifests_are_forgotten(tmp_path, monkeypatch):

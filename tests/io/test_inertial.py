@@ -558,7 +558,7 @@ def test_a_table_that_is_left_half_read_closes_its_file():
 def test_a_device_needs_its_extra(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "actfast", None)
     (tmp_path / "walk.cwa").write_bytes(b"MD" + bytes(1022))
-    with pytest.raises(GaitavError, match=r'pip install -e "\.\[devices\]"'):
+    with pytest.raises(GaitavError, match=r'pip install "gaitav\[devices\]"'):
         read_motion(tmp_path / "walk.cwa")
 
 
