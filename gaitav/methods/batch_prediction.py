@@ -53,7 +53,7 @@ def answer_recordings(
     turn, stopped, threads = threading.Lock(), threading.Event(), min(usable_cores(), _MOST_THREADS)
 
     def read(recording: Recording) -> Take:
-        with contextlib.nullcontext() if _is_small(recording) else turn:
+        with contextlib.nullcontext() if threads == 1 or _is_small(recording) else turn:
             return read_take(recording, reading or Reading(), model.systems, digested)
 
     def judge(batch: list[Recording]) -> list[Answered]:

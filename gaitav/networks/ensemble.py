@@ -49,9 +49,9 @@ class Ensemble(NamedTuple):
 
     def answer(self, inputs: Sequence[Any]) -> Answers:
         each = [front_end(self.modality).views(content) for content in inputs]
-        views, variables = np.concatenate(each), jax.device_put(self.variables)
+        views = np.concatenate(each)
         blocks = np.arange(-(-len(views) // _VIEWS_AT_ONCE) * _VIEWS_AT_ONCE).reshape(-1, _VIEWS_AT_ONCE)
-        logits = [_logits(self.network, variables, views.take(block, 0, mode="wrap")) for block in blocks]
+        logits = [_logits(self.network, self.variables, views.take(rows, 0, mode="wrap")) for rows in blocks]
         owners = np.repeat(np.arange(len(each)), list(map(len, each)))
         return self.answers_from(group_means(owners, np.concatenate(logits)[: len(views)])[1])
 

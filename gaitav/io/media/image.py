@@ -11,11 +11,15 @@ from gaitav.errors import GaitavError
 from gaitav.io.limits import MAX_PIXELS, FilePath, check_pixels, first_line, local_file
 from gaitav.io.media.truncation import ends_inside_box
 
-__all__ = ["is_heif", "is_image", "read_image"]
+__all__ = ["NotAnImageError", "is_heif", "is_image", "read_image"]
 
 # A closed list, because Pillow hands some other formats, such as EPS, to outside programs.
 _FORMATS = ("JPEG", "PNG", "PPM", "BMP", "TIFF", "WEBP", "GIF", "AVIF")
 _HEIF_BRANDS = {b"mif1", b"mif2", b"msf1", b"heic", b"heix", b"hevc", b"hevx"}
+
+
+class NotAnImageError(GaitavError):
+    """The file does not begin like a photo."""
 
 
 def is_heif(path: FilePath) -> bool:
@@ -80,7 +84,7 @@ def _image_faults(path: FilePath) -> Iterator[None]:
             f"{path}: the image is past the limit of {MAX_PIXELS / 1e6:g} megapixels"
         ) from error
     except UnidentifiedImageError as error:
-        raise GaitavError(
+        raise NotAnImageError(
             f"{path}: corrupt, or not an image in {', '.join(_FORMATS)} or HEIC format"
         ) from error
     except PermissionError as error:

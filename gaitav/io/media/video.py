@@ -1,5 +1,6 @@
 """Frames spread over a video."""
 
+import contextlib
 from collections import deque
 from collections.abc import Iterator
 from itertools import chain
@@ -12,7 +13,7 @@ from jaxtyping import UInt8
 from gaitav.errors import GaitavError
 from gaitav.io.limits import MAX_PIXELS, MAX_SECONDS, FilePath, check_pixels
 from gaitav.io.media.container import open_container, packets, select_track
-from gaitav.io.media.image import is_heif, is_image, read_image
+from gaitav.io.media.image import NotAnImageError, is_heif, read_image
 
 __all__ = ["read_frames", "read_pictures"]
 
@@ -47,7 +48,9 @@ def read_frames(
 
 def read_pictures(path: FilePath, count: int = 5) -> list[UInt8[np.ndarray, "height width 3"]]:
     """A photo, or `count` frames spread over a video."""
-    return [read_image(path)] if is_image(path) else list(read_frames(path, count))
+    with contextlib.suppress(NotAnImageError):
+        return [read_image(path)]
+    return list(read_frames(path, count))
 
 
 def _plan(index: list[tuple[int | None, bool, bool]], count: int) -> deque[tuple[int, int]]:
