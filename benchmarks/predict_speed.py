@@ -110,7 +110,8 @@ def main(_: list[str]) -> None:
     rows = []
     for name, model, files, target in cases:
         named = models / model if model else "gaitav:all"
-        seconds, memory, answered = usual(["predict", f"--model={named}", *files], target == 2)
+        forced = ["--answer_all"] * (files[0].parent == work and model == "gait")  # synthetic, so refused
+        seconds, memory, answered = usual(["predict", f"--model={named}", *forced, *files], target == 2)
         if not answered:
             sys.exit(f"{name}: gaitav predict gave no answer. Does {named} hold a model?")
         rows.append([name, seconds, target, memory, f"{answered:.0f} of {len(files)}"])

@@ -44,9 +44,10 @@ class _Costs(NamedTuple):
     noise: float = 0.062  # by which it lies within `noise_db` of the nearby aperiodic power,
     noise_db: float = 11.0
     dip: float = 0.033  # by which it lies below its neighbours,
-    early: float = (
-        0.023  # and by which it lies below the later ones: a voice starts abruptly, and fades slowly.
-    )
+    early: float = 0.023  # and below the later ones: a voice starts abruptly, and fades slowly.
+    # Less where the nearby peak lies so many dB above the pauses, as noise lowers a voice's correlation.
+    masked_db: tuple[float, ...] = (5.0, 10.0, 12.0, 22.0)  # Steady noise alone stays under the first.
+    masked: tuple[float, ...] = (0.0, 0.4, 0.4, 0.0)
     subharmonic: float = 0.085  # For each octave below the frame's best candidate.
     stray: float = 0.21  # For each octave by which a candidate is over `stray_octaves` from the nearby pitch.
     stray_octaves: float = 0.53
@@ -89,9 +90,10 @@ def _unvoiced_score(level: Array, correlation: Array, inside: Array, shift: floa
     reach, heard = max(1, round(_NEIGHBOUR_SECONDS / shift)), jnp.where(inside, level, _ABSENT_DB)
     envelope, later = _running_max(heard, reach, reach), _running_max(heard, 0, reach)
     aperiodic = envelope + 10 * jnp.log10(jnp.clip(1 - correlation, 0.01, 1))
-    below_peak = nearby_max(level) - level
+    peak, pauses = nearby_max(level), -nearby_max(-envelope)
+    below_peak = peak - level
     # A held vowel has no pauses, and must not count as its own background as a hum between words does.
-    background = jnp.minimum(below_peak, jax.nn.relu(costs.background_db - level - nearby_max(-envelope)))
+    background = jnp.minimum(below_peak, jax.nn.relu(costs.background_db - level + pauses))
     # Nor must the faint end of a glide or a decrescendo, which is far more periodic than speech near a noise.
     background *= 1 - _PURE_RELIEF * jnp.clip((correlation - _PURE) / 0.02, 0, 1)
     return (
@@ -102,6 +104,7 @@ def _unvoiced_score(level: Array, correlation: Array, inside: Array, shift: floa
         + costs.noise * jax.nn.relu(costs.noise_db - level - nearby_max(-aperiodic))
         + costs.dip * (envelope - level)
         + costs.early * jnp.minimum(later - level, _MAX_RISE_DB)
+        - jnp.interp(peak - pauses, jnp.array(costs.masked_db), jnp.array(costs.masked))
     )
 
 

@@ -24,7 +24,7 @@ class NetRecipe:
     calibration_subjects: int = setting(
         30, "On small data, members are added, up to 4, until this many are held out.", 0, 10**6
     )
-    steps: int = setting(18_000, "The most steps of each member. Few subjects get fewer.", 1, 10**7)
+    steps: int = setting(24_000, "The most steps of each member. Few subjects get fewer.", 1, 10**7)
     batch_size: int = setting(64, "Examples in a step.", 1, 4096)
     learning_rate: float = setting(4e-3, "The highest learning rate.", 0, float(np.finfo(np.float32).max))
     weight_decay: float = setting(0.15, "The weights' decay, per unit of learning rate.", 0, 100)
