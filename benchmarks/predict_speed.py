@@ -72,10 +72,12 @@ def write_files(data: Path, work: Path) -> None:
             header=header,
             comments="",
         )
-    clips = [read_audio(path) for path in sorted(data.glob("librispeech/*/*.flac"))[:20]]
-    soundfile.write(work / "hour.flac", np.resize(np.concatenate(clips), 3600 * 16000), 16000)
+    clip = read_audio(
+        min(data.glob("librispeech/*/*.flac"))
+    )  # repeated, as several speakers would be refused
+    soundfile.write(work / "hour.flac", np.resize(clip, 3600 * 16000), 16000)
     for name, codec in [("hour.m4a", "aac"), ("hour.mp3", "libmp3lame")]:
-        write_hour(work / name, np.concatenate(clips)[: 60 * 16000], codec, 44100, "stereo")
+        write_hour(work / name, np.resize(clip, 60 * 16000), codec, 44100, "stereo")
     Image.open(data / "london_faces/smiling_front/001_08.jpg").resize((3464, 3464)).save(work / "large.jpg")
 
 

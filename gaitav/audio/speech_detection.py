@@ -24,6 +24,7 @@ _VOWEL_BAND = (HERTZ > 300) & (HERTZ < 1500)  # above the rumble of most places
 _LONGEST_PAUSE, _CONTEXT, _LONGEST_UTTERANCE, _FEWEST_VOICED = 100, 50, 1000, 10
 _BACKGROUND_DB = 30  # so far below the loudest utterance, a voice is someone else's
 _ROUGH_DB = 25  # so far above the pauses, weak harmonics are a rough, low voice's
+_FAINT_DB = 10  # so little above the pauses, a track has to be smoother to be one voice's
 _CLEAR_DB, _CLEAR_HARMONICS = 18, 0.7
 
 
@@ -87,13 +88,14 @@ def _examine(waveform: np.ndarray, f0: np.ndarray, start: int, stop: int) -> _Ve
     crowd_db = 12 if len(f0) < 300 else 10.5  # over more seconds, a crowd is more even
     harmonics = moving_mean(comb_fit(power[voiced], f0[voiced]), 6).max()  # in the best 60 ms
     music = musicality(power, f0[voiced])
+    hopping = np.median(np.abs(np.diff(octaves, 2))[joined]) > (0.04 if rise < _FAINT_DB else 0.048)
     faults = {
         "a tone": np.percentile(_strongest_line(power[voiced]), 25) > 0.95,
         "a hum": np.mean(np.abs(from_usual) < steady) > 0.75 or rise < 2.5,
         "music": music > MUSIC,
         "noise": harmonics < (0.4 if rise > _ROUGH_DB else 0.43),
         # The track hops between a crowd's voices, and none stands out.
-        "noise or a crowd": rise < crowd_db and np.median(np.abs(np.diff(octaves, 2))[joined]) > 0.048,
+        "noise or a crowd": rise < crowd_db and hopping,
     }
     fault = next((name for name, found in faults.items() if found), "")
     clear = rise > _CLEAR_DB and harmonics > _CLEAR_HARMONICS

@@ -112,6 +112,21 @@ def test_speech_between_a_long_file_s_sampled_pieces_is_found():
     assert len(kept) == 160 * len(kept.f0)
 
 
+def test_no_piece_of_a_crowds_babble_is_speech(real_data):
+    babble = read_audio(real_data("noise") / "coffee-shop.ogg")
+    for start in range(0, len(babble) - 48000, 12000):
+        with pytest.raises(GaitavError, match="no speech"):
+            selected(babble[start : start + 48000])
+
+
+def test_a_voice_in_louder_noise_keeps_many_voiced_frames(real_data):
+    rng = np.random.default_rng(0)
+    for path in sorted(real_data("librispeech").glob("*/*.flac"))[::30]:
+        clip = read_audio(path)
+        noisy = clip + 1.8 * clip.std() * rng.standard_normal(len(clip), np.float32)
+        assert np.sum(voice.pitch_track(noisy) > 0) > 0.4 * np.sum(voice.pitch_track(clip) > 0)
+
+
 def test_real_noise_is_refused_and_real_speech_is_not(real_data):
     for path in real_data("noise").glob("*.[of]*"):
         with pytest.raises(GaitavError, match="no speech"):
