@@ -9,7 +9,7 @@ from gaitav.report.tables import Table, mean_and_std
 __all__ = ["Results", "condition_titles", "levels_of", "overview", "with_interval"]
 
 Results = Mapping[str, Any]
-_NOTE = "Unanswered counts as wrong. *: does not beat the baseline, the commonest class, at 95% confidence."
+_NOTE = "Unanswered counts as wrong. *: does not beat the commonest class, by a 95% interval over subjects."
 
 
 def condition_titles(results: Results) -> dict[str, str]:
