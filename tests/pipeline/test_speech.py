@@ -3,6 +3,7 @@ import pytest
 from scipy import signal
 
 from gaitav.audio import synthetic
+from gaitav.audio.degrade import add_noise
 from gaitav.audio.speaker_changes import two_pitches
 from gaitav.errors import GaitavError
 from gaitav.inputs import voice
@@ -123,7 +124,7 @@ def test_a_voice_in_louder_noise_keeps_many_voiced_frames(real_data):
     rng = np.random.default_rng(0)
     for path in sorted(real_data("librispeech").glob("*/*.flac"))[::30]:
         clip = read_audio(path)
-        noisy = clip + 1.8 * clip.std() * rng.standard_normal(len(clip), np.float32)
+        noisy = add_noise(clip, rng.standard_normal(len(clip), np.float32), snr_db=-5.2)
         assert np.sum(voice.pitch_track(noisy) > 0) > 0.4 * np.sum(voice.pitch_track(clip) > 0)
 
 
