@@ -72,9 +72,8 @@ def write_files(data: Path, work: Path) -> None:
             header=header,
             comments="",
         )
-    clip = read_audio(
-        min(data.glob("librispeech/*/*.flac"))
-    )  # repeated, as several speakers would be refused
+    # One clip is repeated, as several speakers would be refused.
+    clip = read_audio(min(data.glob("librispeech/*/*.flac")))
     soundfile.write(work / "hour.flac", np.resize(clip, 3600 * 16000), 16000)
     for name, codec in [("hour.m4a", "aac"), ("hour.mp3", "libmp3lame")]:
         write_hour(work / name, np.resize(clip, 60 * 16000), codec, 44100, "stereo")
